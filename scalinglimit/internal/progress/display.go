@@ -1,0 +1,70 @@
+package progress
+
+import (
+	"fmt"
+	"html"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/schollz/progressbar/v3"
+)
+
+// notebook shows a bar as one output of the running cell, updated in place.
+type notebook struct {
+	id    string
+	label string
+}
+
+func newNotebook(label string) notebook {
+	return notebook{id: "scalinglab-progress-" + gonbui.UniqueID(), label: label}
+}
+
+func (n notebook) draw(share float64, status string) {
+	gonbui.UpdateHTML(n.id, n.html(share, status))
+}
+
+func (n notebook) html(share float64, status string) string {
+	return fmt.Sprintf(`<div class="scalinglab-progress" style="display:flex;align-items:center;gap:0.8em">`+
+		`<span>%s</span><progress value="%.4f" style="width:20em"></progress><span>%d%% · %s</span></div>`,
+		html.EscapeString(n.label), share, int(100*share), status)
+}
+
+// erase empties the output, since Jupyter has no way to delete just one.
+func (n notebook) erase() {
+	gonbui.UpdateHTML(n.id, "")
+	gonbui.Sync() // the cell's process may end at once
+}
+
+// terminal shows a bar on one line, rewritten in place. A failed write is no
+// reason to disturb the work, so errors are dropped.
+type terminal struct {
+	out   io.Writer
+	label string
+	bar   *progressbar.ProgressBar // made at the first draw
+}
+
+func (t *terminal) draw(share float64, status string) {
+	const ticks = 1000
+	if t.bar == nil {
+		t.bar = progressbar.NewOptions(ticks,
+			progressbar.OptionSetWriter(t.out),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionShowDescriptionAtLineEnd())
+	}
+	_ = t.bar.Set(min(int(share*ticks), ticks-1)) // a full bar would stop redrawing
+	t.bar.Describe(strings.Map(printable, t.label) + ", " + status)
+}
+
+func (t *terminal) erase() { _ = t.bar.Clear() }
+
+// printable blanks the characters that a terminal would obey.
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
