@@ -1,0 +1,87 @@
+package online
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
+)
+
+// PCA is online regularized principal component analysis (equations 6 and 7),
+// which is Oja's method when there is no penalty:
+//
+//	y = √(ω/n) cξ + a
+//	x ← η(x + τ (y·x) y/n), rescaled to norm √n
+type PCA struct {
+	StepSize func(t float64) float64 // τ; step k, counted from 0, takes t = k/n
+	SNR      float64                 // ω
+	Inputs   Law                     // of each entry of a
+	NoiseLaw Law                     // of c
+	Penalty  Penalty
+}
+
+// Start begins a trial at x rescaled to norm √n, and keeps and overwrites x.
+// It only reads signal, which must be as long as x and have norm √n. An iterate
+// that cannot be rescaled, because its norm is 0 or overflows, becomes NaN.
+func (p PCA) Start(x, signal []float64, key random.Key) Process {
+	n := float64(len(x))
+	floats.Scale(toSphere(floats.Norm(x, 2), n), x)
+	trial := &pca{
+		model: p,
+		sweep: newSweep(x, signal, p.Inputs, key),
+		eta:   p.Penalty.shrink(n),
+		noise: p.NoiseLaw.scalars(key, random.Noise),
+		state: make([]float64, len(x)),
+		scale: 1,
+	}
+	trial.spike = math.Sqrt(p.SNR/n) * trial.noise()
+	for i, a := range trial.input {
+		trial.dot += (float64(a) + trial.spike*signal[i]) * x[i]
+	}
+	return trial
+}
+
+// A pca leaves each rescaling to the following step, which saves a pass over
+// the coordinates: the iterate x_k is scale·x.
+type pca struct {
+	sweep
+
+	model PCA
+	eta   vector.Shrink
+	noise func() float64
+	state []float64 // room for State's answer
+	step  int       // k
+	scale float64
+	spike float64 // √(ω/n) c_k
+	dot   float64 // y_k·x_k
+}
+
+func (p *pca) Advance(steps int) {
+	n := float64(len(p.x))
+	spikeScale := math.Sqrt(p.model.SNR / n)
+	for range steps {
+		gain := p.model.StepSize(float64(p.step)/n) / n * p.dot
+		weights := vector.Weights{X: p.scale, Signal: gain * p.spike, Input: gain, NextSignal: spikeScale * p.noise()}
+		var dot, square float64
+		for block := range p.blocks() {
+			blockDot, blockSquare := vector.Oja(block, &weights, &p.eta)
+			dot += blockDot
+			square += blockSquare
+		}
+		p.scale = toSphere(math.Sqrt(square), n)
+		p.spike, p.dot = weights.NextSignal, p.scale*dot
+		p.step++
+	}
+}
+
+func (p *pca) State() []float64 { return floats.ScaleTo(p.state, p.scale, p.x) }
+
+// toSphere returns the factor that takes a vector from norm to √n.
+func toSphere(norm, n float64) float64 {
+	if math.IsInf(norm, 0) {
+		return math.NaN() // a factor of 0 would hide the overflow
+	}
+	return math.Sqrt(n) / norm
+}

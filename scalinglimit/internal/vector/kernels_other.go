@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package vector
+
+const hasAVX2 = false

@@ -1,0 +1,76 @@
+package vector
+
+// A Span is a run of at most Block coordinates of an online algorithm. All four
+// slices have the same length.
+//
+// A step needs a dot product over all coordinates before it can change any. So
+// each kernel applies one step while it sums the dot product for the next, and
+// the state passes through the cache once a step.
+type Span struct {
+	X      []float64 // the state, updated in place
+	Signal []float64 // ξ
+	Input  []float32 // this step's a
+	Next   []float32 // the next step's a
+}
+
+// Regress sets x to η(x + gain·a), and returns next·(ξ − x) for the new x.
+func Regress(s *Span, gain float64, eta *Shrink) float64 {
+	return regressLoop(s, 0, gain, eta)
+}
+
+// regressLoop is Regress on the coordinates from start on.
+func regressLoop(s *Span, start int, gain float64, eta *Shrink) (dot float64) {
+	x, signal, input, next := s.from(start)
+	if eta.shape == elasticShape { // the same loop, without a call in it
+		keep, pull := eta.keep, eta.pull
+		for i := range x {
+			x[i] = elastic(x[i]+gain*float64(input[i]), keep, pull)
+			dot += float64(next[i]) * (signal[i] - x[i])
+		}
+		return dot
+	}
+	for i := range x {
+		x[i] = eta.apply(x[i] + gain*float64(input[i]))
+		dot += float64(next[i]) * (signal[i] - x[i])
+	}
+	return dot
+}
+
+// Weights are the coefficients of one step of Oja.
+type Weights struct {
+	X, Signal, Input float64 // of each vector in the new state
+	NextSignal       float64 // of ξ in the next sample
+}
+
+// Oja sets x to η(w.X·x + w.Signal·ξ + w.Input·a). It returns y·x and x·x for
+// the new x, where y = next + w.NextSignal·ξ.
+func Oja(s *Span, w *Weights, eta *Shrink) (dot, square float64) {
+	return ojaLoop(s, 0, *w, eta)
+}
+
+// ojaLoop is Oja on the coordinates from start on.
+func ojaLoop(s *Span, start int, w Weights, eta *Shrink) (dot, square float64) {
+	x, signal, input, next := s.from(start)
+	if eta.shape == elasticShape { // the same loop, without a call in it
+		keep, pull := eta.keep, eta.pull
+		for i := range x {
+			x[i] = elastic(w.X*x[i]+w.Signal*signal[i]+w.Input*float64(input[i]), keep, pull)
+			dot += (float64(next[i]) + w.NextSignal*signal[i]) * x[i]
+			square += x[i] * x[i]
+		}
+		return dot, square
+	}
+	for i := range x {
+		x[i] = eta.apply(w.X*x[i] + w.Signal*signal[i] + w.Input*float64(input[i]))
+		dot += (float64(next[i]) + w.NextSignal*signal[i]) * x[i]
+		square += x[i] * x[i]
+	}
+	return dot, square
+}
+
+// from returns the coordinates from start on, cut to one length so that loops
+// over them need no bounds checks.
+func (s *Span) from(start int) (x, signal []float64, input, next []float32) {
+	x = s.X[start:]
+	return x, s.Signal[start:][:len(x)], s.Input[start:][:len(x)], s.Next[start:][:len(x)]
+}

@@ -1,0 +1,47 @@
+package vector
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// Batch is the number of draws that a generator makes at a time.
+const Batch = 256
+
+// lanes is the number of 64-bit words in a vector register.
+const lanes = 4
+
+// Xoshiro is four independent xoshiro256++ generators (Blackman and Vigna),
+// one for each lane of a vector register.
+type Xoshiro struct {
+	state [4][lanes]uint64
+}
+
+// NewXoshiro seeds the generators from source.
+func NewXoshiro(source rand.Source) Xoshiro {
+	var g Xoshiro
+	for word := range g.state {
+		for lane := range lanes {
+			g.state[word][lane] = source.Uint64()
+		}
+	}
+	return g
+}
+
+// A generator is one lane of a Xoshiro, small enough to live in registers.
+type generator struct{ s0, s1, s2, s3 uint64 }
+
+func (g *Xoshiro) load(lane int) generator {
+	return generator{g.state[0][lane], g.state[1][lane], g.state[2][lane], g.state[3][lane]}
+}
+
+func (g *Xoshiro) store(lane int, s generator) {
+	g.state[0][lane], g.state[1][lane], g.state[2][lane], g.state[3][lane] = s.s0, s.s1, s.s2, s.s3
+}
+
+// next returns 64 random bits and the state that follows.
+func (s generator) next() (uint64, generator) {
+	s2, s3 := s.s2^s.s0, s.s3^s.s1
+	return bits.RotateLeft64(s.s0+s.s3, 23) + s.s0,
+		generator{s.s0 ^ s3, s.s1 ^ s2, s2 ^ s.s1<<17, bits.RotateLeft64(s3, 45)}
+}
