@@ -20,7 +20,7 @@ const (
 // Normals fills dst with standard normals. The length of dst must be a multiple
 // of Batch.
 func (g *Xoshiro) Normals(dst []float32) {
-	normalsLoop(g, dst)
+	draw(g, dst, normalsVector, normalsLoop)
 }
 
 // normalsLoop makes sixteen normals from two words of each lane, read as eight

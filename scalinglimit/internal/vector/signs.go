@@ -10,7 +10,7 @@ const (
 // Signs fills dst with −1 and +1, one random bit each. The length of dst must
 // be a multiple of Batch.
 func (g *Xoshiro) Signs(dst []float32) {
-	signsLoop(g, dst)
+	draw(g, dst, signsVector, signsLoop)
 }
 
 // signsLoop reads a word from each lane as eight 32-bit halves. Their top bits

@@ -14,8 +14,15 @@ type Span struct {
 }
 
 // Regress sets x to η(x + gain·a), and returns next·(ξ − x) for the new x.
-func Regress(s *Span, gain float64, eta *Shrink) float64 {
-	return regressLoop(s, 0, gain, eta)
+func Regress(s *Span, gain float64, eta *Shrink) (dot float64) {
+	n := s.vectorized(eta)
+	if n > 0 {
+		dot = regressVector(s, n, gain, eta)
+	}
+	if n < len(s.X) {
+		dot += regressLoop(s, n, gain, eta)
+	}
+	return dot
 }
 
 // regressLoop is Regress on the coordinates from start on.
@@ -45,7 +52,15 @@ type Weights struct {
 // Oja sets x to η(w.X·x + w.Signal·ξ + w.Input·a). It returns y·x and x·x for
 // the new x, where y = next + w.NextSignal·ξ.
 func Oja(s *Span, w *Weights, eta *Shrink) (dot, square float64) {
-	return ojaLoop(s, 0, *w, eta)
+	n := s.vectorized(eta)
+	if n > 0 {
+		dot, square = ojaVector(s, n, w, eta)
+	}
+	if n < len(s.X) {
+		restDot, restSquare := ojaLoop(s, n, *w, eta)
+		return dot + restDot, square + restSquare
+	}
+	return dot, square
 }
 
 // ojaLoop is Oja on the coordinates from start on.
@@ -66,6 +81,14 @@ func ojaLoop(s *Span, start int, w Weights, eta *Shrink) (dot, square float64) {
 		square += x[i] * x[i]
 	}
 	return dot, square
+}
+
+// vectorized returns how many of the first coordinates go to the assembly.
+func (s *Span) vectorized(eta *Shrink) int {
+	if !accelerated || eta.shape == funcShape {
+		return 0
+	}
+	return len(s.X) - len(s.X)%lanes
 }
 
 // from returns the coordinates from start on, cut to one length so that loops

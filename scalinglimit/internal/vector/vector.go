@@ -8,7 +8,7 @@ package vector
 
 import "iter"
 
-//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vector
+//go:generate go -C gen run . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vector
 
 // Block is the most elements that one call into assembly handles. The scheduler
 // cannot preempt such a call, and this keeps it to microseconds. A block of

@@ -28,6 +28,18 @@ func NewXoshiro(source rand.Source) Xoshiro {
 	return g
 }
 
+// draw fills dst by whichever of two equivalent functions suits the path.
+func draw(g *Xoshiro, dst []float32, assembly, loop func(*Xoshiro, []float32)) {
+	switch {
+	case len(dst)%Batch != 0:
+		panic("vector: the number of draws is not a multiple of Batch")
+	case accelerated:
+		assembly(g, dst)
+	default:
+		loop(g, dst)
+	}
+}
+
 // A generator is one lane of a Xoshiro, small enough to live in registers.
 type generator struct{ s0, s1, s2, s3 uint64 }
 

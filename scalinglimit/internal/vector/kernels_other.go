@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package vector
-
-const hasAVX2 = false
