@@ -1,0 +1,165 @@
+package setup
+
+import (
+	"context"
+	_ "embed" // tools.mod and tools.sum
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// The kernel spec's name, under which charts look for ECharts, and its title.
+const (
+	KernelName  = "scalinglab"
+	KernelTitle = "Go (scalinglab)"
+)
+
+// goimports and gopls are pinned apart from the root module, so that users of
+// the library do not inherit their dependencies.
+var (
+	//go:embed tools.mod
+	toolsMod string
+	//go:embed tools.sum
+	toolsSum string
+)
+
+// A tool is a Go program that is built into a folder of the site.
+type tool struct{ pkg, folder string }
+
+var (
+	gonb      = tool{"github.com/janpfeifer/gonb", "bin"}
+	goimports = tool{"golang.org/x/tools/cmd/goimports", "bin"}
+	gopls     = tool{"golang.org/x/tools/gopls", "completion"} // apart, as headless kernels do not need it
+)
+
+func (t tool) name() string { return path.Base(t.pkg) }
+
+func (s Site) toolPath(t tool) string { return s.path(t.folder, t.name()) }
+
+// installKernel builds the kernel and its helper, and compiles the library so
+// that the first cell does not have to.
+func (s Site) installKernel(ctx context.Context) error {
+	err := s.report("Building the Go kernel", func() error {
+		// Cells compile with GOPROXY=off, so all that they need must be here.
+		if _, err := goCommand(ctx, s.Module, "mod", "download"); err != nil {
+			return err
+		}
+		if err := s.build(ctx, gonb); err != nil {
+			return err
+		}
+		return s.build(ctx, goimports)
+	})
+	if err != nil {
+		return fmt.Errorf("cannot build the Go kernel: %w", err)
+	}
+	err = s.report("Compiling the library", func() error {
+		_, err := goCommand(ctx, s.Module, "build", "./scalinglimit/...", "./plots/...")
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		s.Log.Printf("Warning: the library does not compile, so cells that use it will fail.\n%v", err)
+	}
+	return ctx.Err()
+}
+
+// CompletionDir returns the folder to put on a kernel's PATH for completion.
+func (s Site) CompletionDir() string { return s.path(gopls.folder) }
+
+// InstallCompletion builds gopls, which is slow, on one core. Kernels work
+// without it, and those that start afterwards use it.
+func (s Site) InstallCompletion(ctx context.Context) error {
+	if exists(s.toolPath(gopls)) {
+		return s.build(ctx, gopls, "-p=1")
+	}
+	s.Log.Print("Building completion (gopls) in the background; the lab works meanwhile.")
+	if err := s.build(ctx, gopls, "-p=1"); err != nil {
+		return err
+	}
+	s.Log.Print("Completion is ready. Restart a running kernel to use it.")
+	return nil
+}
+
+// build compiles t, unless the same version was built by the same Go.
+func (s Site) build(ctx context.Context, t tool, flags ...string) error {
+	version, err := goCommand(ctx, s.Module, "list", "-m", "-f", "{{.Version}}", gonb.pkg)
+	if err != nil {
+		return err
+	}
+	toolchain, err := goCommand(ctx, s.Module, "env", "GOVERSION")
+	if err != nil {
+		return err
+	}
+	key := digest(toolchain, version, toolsMod)
+
+	return s.locked(ctx, t.name(), func() error {
+		if s.note(t.name()) == key && exists(s.toolPath(t)) {
+			return nil
+		}
+		dir, err := s.scratch(t.name())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+
+		built := filepath.Join(dir, t.name())
+		args := append([]string{"build", "-o", built}, flags...)
+		if t != gonb {
+			modFile := filepath.Join(dir, "tools.mod")
+			args = append(args, "-modfile", modFile)
+			err = errors.Join(writeFile(modFile, []byte(toolsMod)), writeFile(filepath.Join(dir, "tools.sum"), []byte(toolsSum)))
+			if err != nil {
+				return err
+			}
+		}
+		if _, err := goCommand(ctx, s.Module, append(args, t.pkg)...); err != nil {
+			return err
+		}
+		if err := os.MkdirAll(s.path(t.folder), 0o755); err != nil {
+			return err
+		}
+		if err := os.Rename(built, s.toolPath(t)); err != nil {
+			return err
+		}
+		return s.record(t.name(), key)
+	})
+}
+
+// WriteKernelSpec describes the installed kernel to Jupyter in dir, whose last
+// element must be [KernelName].
+func (s Site) WriteKernelSpec(ctx context.Context, dir string) error {
+	goroot, err := goCommand(ctx, s.Module, "env", "GOROOT")
+	if err != nil {
+		return err
+	}
+	literal := strings.NewReplacer("$", "$$").Replace // Jupyter expands $NAME in env
+	spec, err := json.MarshalIndent(map[string]any{
+		"display_name":   KernelTitle,
+		"language":       "go",
+		"interrupt_mode": "message",
+		"argv":           []string{s.toolPath(gonb), "--kernel", "{connection_file}", "-raw_error", "-go_work=" + s.Module},
+		"env": map[string]string{
+			"PATH":               literal(s.path(goimports.folder)+":"+filepath.Join(goroot, "bin")) + ":${PATH}",
+			"GOPROXY":            "off",         // or each cell makes dozens of look-ups, and fails offline
+			"GOFLAGS":            "-ldflags=-s", // links faster
+			"GOWORK":             "",            // the kernel writes a workspace of its own
+			"SCALINGLAB_ECHARTS": literal(filepath.Join(dir, ECharts.file)),
+		},
+	}, "", " ")
+	if err != nil {
+		return err
+	}
+	switch script, err := s.ReadScript(ECharts); {
+	case err == nil:
+		if err := writeFile(filepath.Join(dir, ECharts.file), script); err != nil {
+			return err
+		}
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	return writeFile(filepath.Join(dir, "kernel.json"), spec)
+}

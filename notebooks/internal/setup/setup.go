@@ -1,0 +1,163 @@
+// Package setup installs what notebooks need: the Go kernel, JupyterLab and the
+// scripts that draw charts and formulas.
+//
+// It writes only to one private directory and to the package managers' own
+// caches. Each part is installed under a lock and counts only once it is whole,
+// so set-ups may run side by side or be interrupted at any point.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
+)
+
+const modulePath = "github.com/scalinglab/scalinglab"
+
+// A Site is where an installation lives and which source it serves.
+type Site struct {
+	Home   string      // private state; absolute
+	Module string      // the scalinglab source that cells import; absolute, may be read-only
+	Log    *log.Logger // progress and warnings
+}
+
+// Locate finds the site of this user and working directory, and changes nothing.
+func Locate(ctx context.Context, progress io.Writer) (Site, error) {
+	home, err := findHome()
+	if err != nil {
+		return Site{}, err
+	}
+	if _, err := findGo(ctx); err != nil {
+		return Site{}, err
+	}
+	module, err := findModule(ctx)
+	return Site{Home: home, Module: module, Log: log.New(progress, "", 0)}, err
+}
+
+func findHome() (string, error) {
+	if home := os.Getenv("SCALINGLAB_HOME"); home != "" {
+		return filepath.Abs(home)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no cache directory (%w): set SCALINGLAB_HOME to a folder of yours", err)
+	}
+	return filepath.Join(cache, "scalinglab"), nil
+}
+
+// findGo returns the version of the Go toolchain, which the kernel needs for
+// every cell.
+func findGo(ctx context.Context) (string, error) {
+	if runtime.GOOS == "windows" {
+		return "", errors.New("the Go kernel does not run on Windows: run scalinglab inside WSL")
+	}
+	version, err := goCommand(ctx, "", "env", "GOVERSION")
+	if err != nil {
+		return "", fmt.Errorf("install Go 1.26 or later from https://go.dev/dl and put it on PATH: %w", err)
+	}
+	return version, nil
+}
+
+// findModule returns the scalinglab source that Go sees from the working
+// directory, or else the one that this program was built from.
+func findModule(ctx context.Context) (string, error) {
+	_, thisFile, _, _ := runtime.Caller(0)
+	for _, from := range []string{".", filepath.Dir(thisFile)} {
+		dir, err := goCommand(ctx, from, "list", "-m", "-f", "{{.Dir}}", modulePath)
+		switch {
+		case err != nil || dir == "":
+			continue
+		case strings.Contains(dir, ","):
+			return "", fmt.Errorf("the Go kernel cannot use a path with a comma: move or rename %s", dir)
+		}
+		return dir, nil
+	}
+	return "", errors.New("cannot find the scalinglab source: run this inside a checkout of it")
+}
+
+// goCommand runs go in dir, for this machine and outside any workspace, and
+// returns its output.
+func goCommand(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := proc.Command(ctx, "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	out, err := proc.Output(cmd)
+	return strings.TrimSpace(out), err
+}
+
+// Tutorials returns the folder that holds the tutorials.
+func (s Site) Tutorials() string { return filepath.Join(s.Module, "notebooks") }
+
+func (s Site) path(elem ...string) string {
+	return filepath.Join(s.Home, filepath.Join(elem...))
+}
+
+func (s Site) makeHome() error {
+	if err := os.MkdirAll(s.Home, 0o700); err != nil {
+		return homeError(err)
+	}
+	return nil
+}
+
+func homeError(err error) error {
+	return fmt.Errorf("%w: set SCALINGLAB_HOME to a folder that you can write to", err)
+}
+
+// Install adds whatever is missing, completion aside, and returns a Jupyter
+// that knows the kernel. Scripts that cannot be fetched are only a warning.
+func (s Site) Install(ctx context.Context) (Jupyter, error) {
+	if err := s.makeHome(); err != nil {
+		return Jupyter{}, err
+	}
+	var (
+		jupyter Jupyter
+		group   errgroup.Group // one part's failure lets the others finish, for the next try
+	)
+	group.Go(func() error { return s.installKernel(ctx) })
+	group.Go(func() (err error) {
+		jupyter, err = s.installJupyter(ctx)
+		return err
+	})
+	if err := s.installScripts(ctx, ECharts, MathJax); err != nil && ctx.Err() == nil {
+		s.Log.Printf("Warning: %s.\n%v", withoutScripts, err)
+	}
+	if err := group.Wait(); err != nil {
+		return Jupyter{}, err
+	}
+	return jupyter, s.WriteKernelSpec(ctx, filepath.Join(s.jupyterPath(), "kernels", KernelName))
+}
+
+// report runs work and tells the user about it, unless it ends at once.
+func (s Site) report(what string, work func() error) error {
+	began := time.Now()
+	result := make(chan error)
+	go func() { result <- work() }()
+	next, announced := time.After(2*time.Second), false
+	for {
+		select {
+		case <-next:
+			if announced {
+				s.Log.Printf("%s ... %.0f s so far", what, time.Since(began).Seconds())
+			} else {
+				s.Log.Printf("%s ...", what)
+			}
+			next, announced = time.After(20*time.Second), true
+		case err := <-result:
+			if err == nil && announced {
+				s.Log.Printf("%s ... done in %.0f s", what, time.Since(began).Seconds())
+			}
+			return err
+		}
+	}
+}

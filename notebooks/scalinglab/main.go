@@ -1,0 +1,44 @@
+// Scalinglab sets up and opens JupyterLab with a Go kernel that knows the
+// scalinglab library, and runs notebooks headless. See docs/command.md.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Lab    labCommand    `cmd:"" default:"withargs" help:"Set up what is missing and open the tutorials in JupyterLab (the default)."`
+	Run    runCommand    `cmd:"" help:"Execute notebooks with no browser and write each as an HTML page."`
+	Doctor doctorCommand `cmd:"" help:"Say what is missing and how to fix it."`
+}
+
+func main() { os.Exit(run()) }
+
+func run() (exitCode int) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+
+	err := kong.Parse(&commands{},
+		kong.Name("scalinglab"),
+		kong.Description("Notebooks on the scaling limits of online learning. "+
+			"All state is kept in $SCALINGLAB_HOME, by default in your cache directory."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	).Run()
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "scalinglab: interrupted")
+		return 130
+	default:
+		fmt.Fprintln(os.Stderr, "scalinglab:", err)
+		return 1
+	}
+}

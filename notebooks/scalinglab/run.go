@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/headless"
+	"github.com/scalinglab/scalinglab/notebooks/internal/ipynb"
+	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
+)
+
+type runCommand struct {
+	Notebooks []string `arg:"" optional:"" name:"notebook" help:"The notebooks to run; all the tutorials by default."`
+	Out       string   `default:"scalinglab-pages" help:"The folder for the pages."`
+	Save      bool     `help:"Also write the outputs into each notebook."`
+}
+
+func (c runCommand) Run(ctx context.Context) error {
+	site, err := setup.Locate(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
+	if len(c.Notebooks) == 0 {
+		if c.Notebooks, err = ipynb.Tutorials(site.Tutorials()); err != nil {
+			return err
+		}
+		if len(c.Notebooks) == 0 {
+			return fmt.Errorf("there are no tutorials in %s: name a notebook to run", site.Tutorials())
+		}
+	}
+	jobs, err := headless.Plan(c.Notebooks, c.Out)
+	if err != nil {
+		return err
+	}
+	jupyter, err := site.Install(ctx)
+	if err != nil {
+		return err
+	}
+
+	failed := 0
+	for _, job := range jobs {
+		site.Log.Printf("Running %s ...", filepath.Base(job.Path))
+		began := time.Now()
+		switch err := job.Run(ctx, jupyter, c.Save); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			failed++
+			site.Log.Printf("%s: %v\n\n", job.Path, err)
+		default:
+			fmt.Printf("Wrote %s in %.0f s\n", job.Page, time.Since(began).Seconds())
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d notebooks failed", failed, len(jobs))
+	}
+	return nil
+}
