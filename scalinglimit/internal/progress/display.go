@@ -18,7 +18,7 @@ type notebook struct {
 }
 
 func newNotebook(label string) notebook {
-	return notebook{id: "scalinglab-progress-" + gonbui.UniqueID(), label: label}
+	return notebook{id: "scalinglab-progress-" + gonbui.UniqueId(), label: label}
 }
 
 func (n notebook) draw(share float64, status string) {
