@@ -1,0 +1,117 @@
+package plots
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/plots/internal/chart"
+	"github.com/scalinglab/scalinglab/plots/internal/scene"
+)
+
+// Figure is a chart that can be shown or saved. It is a value: a setter returns
+// a copy, and copies the slices that it is given. In a [Grid], a setter applies
+// to every panel.
+//
+// The zero Figure is empty axes, to which a loop can add lines.
+type Figure struct {
+	chart chart.Chart
+	edits []func(map[string]any)
+	err   error
+}
+
+// failed returns a figure that only reports an error.
+func failed(format string, args ...any) Figure { return Figure{err: fmt.Errorf(format, args...)} }
+
+// fail returns f with an error, unless it has an earlier one.
+func (f Figure) fail(format string, args ...any) Figure {
+	f.err = cmp.Or(f.err, fmt.Errorf(format, args...))
+	return f
+}
+
+// panels returns f with edit applied to each panel.
+func (f Figure) panels(edit func(*chart.Panel)) Figure {
+	if f.chart.Frames == nil {
+		f.chart.Frames = chart.Single(chart.Panel{}).Frames
+	}
+	f.chart = f.chart.WithPanels(edit)
+	return f
+}
+
+// Title sets the text above the chart. All text shows as typed, so write Greek
+// letters and signs as themselves: "τ = 0.2", "⟨x²⟩".
+func (f Figure) Title(text string) Figure {
+	f.chart.Title = text
+	return f
+}
+
+// Note adds a line of small text under the chart.
+func (f Figure) Note(text string) Figure {
+	f.chart = f.chart.WithNotes(text)
+	return f
+}
+
+// XLabel names the horizontal axis.
+func (f Figure) XLabel(text string) Figure {
+	return f.panels(func(p *chart.Panel) { p.X.Label = text })
+}
+
+// YLabel names the vertical axis.
+func (f Figure) YLabel(text string) Figure {
+	return f.panels(func(p *chart.Panel) { p.Y.Label = text })
+}
+
+// LogX makes the horizontal axis logarithmic. Points at zero or below become
+// gaps, and a note counts them.
+func (f Figure) LogX() Figure {
+	return f.panels(func(p *chart.Panel) { p.X.Log = true })
+}
+
+// LogY makes the vertical axis logarithmic, as [Figure.LogX] does the horizontal.
+func (f Figure) LogY() Figure {
+	return f.panels(func(p *chart.Panel) { p.Y.Log = true })
+}
+
+// XRange fixes the ends of the horizontal axis. By default it fits the data.
+func (f Figure) XRange(from, to float64) Figure {
+	return f.panels(func(p *chart.Panel) { p.X.Min, p.X.Max = &from, &to })
+}
+
+// YRange fixes the ends of the vertical axis. By default it fits the data that
+// lie in the horizontal range.
+func (f Figure) YRange(from, to float64) Figure {
+	return f.panels(func(p *chart.Panel) { p.Y.Min, p.Y.Max = &from, &to })
+}
+
+// EqualAspect widens one axis until a unit is as long on both, so that circles
+// look round. It has no effect with a log axis.
+func (f Figure) EqualAspect() Figure {
+	return f.panels(func(p *chart.Panel) { p.EqualAspect = true })
+}
+
+// Size sets the size of the whole figure in pixels, 96 to the inch, from 200 to
+// 4000 each way. Text keeps its size. By default one panel is 680 wide, and as
+// tall as its title, legend and notes need.
+func (f Figure) Size(width, height int) Figure {
+	const least = 200
+	if min(width, height) < least || max(width, height) > scene.MaxSide {
+		return f.fail("Size is %d × %d; each side must be from %d to %d pixels", width, height, least, scene.MaxSide)
+	}
+	f.chart.Width, f.chart.Height = float64(width), float64(height)
+	return f
+}
+
+// EditECharts adds a function that changes the live chart's ECharts option
+// (https://echarts.apache.org/en/option.html) just before it is written.
+// Pictures are not affected.
+//
+// The option holds what encoding/json decodes: maps, []any, float64, strings and
+// bools. With a slider, it has the keys "baseOption" and "options". Adding to it
+// is safe, but what it already holds may change between versions.
+func (f Figure) EditECharts(edit func(option map[string]any)) Figure {
+	if edit == nil {
+		return f.fail("EditECharts has a nil function")
+	}
+	f.edits = append(slices.Clip(f.edits), edit)
+	return f
+}

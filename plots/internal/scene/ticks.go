@@ -1,0 +1,132 @@
+package scene
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Tick is a labelled value on an axis.
+type Tick struct {
+	At    float64
+	Label string
+}
+
+func (t Tick) text() Text { return Text{Lines: []string{t.Label}, Size: SmallSize, Color: Muted} }
+
+// widestTick returns the width of the widest tick label.
+func (s Scale) widestTick() float64 {
+	widest := 0.0
+	for _, t := range s.Ticks {
+		widest = max(widest, t.text().width())
+	}
+	return widest
+}
+
+// pickTicks gives s round ticks whose labels stay apart on an axis of the length.
+func (s *Scale) pickTicks(length float64, horizontal bool) {
+	roomy := func() bool {
+		need := smallLine + 6
+		if horizontal {
+			need = s.widestTick() + 12
+		}
+		for i := 1; i < len(s.Ticks); i++ {
+			if (s.Share(s.Ticks[i].At)-s.Share(s.Ticks[i-1].At))*length < need {
+				return false
+			}
+		}
+		return true
+	}
+	if s.Log {
+		// Decades, with 2 and 5 between them if there are few; then ever fewer decades.
+		if s.Ticks = s.decades(1, 1); len(s.Ticks) < 3 {
+			if finer := s.decades(1, 1, 2, 5); len(finer) >= 3 {
+				if s.Ticks = finer; roomy() {
+					return
+				}
+				s.Ticks = s.decades(1, 1)
+			}
+		}
+		if len(s.Ticks) >= 2 {
+			for stride := 2; !roomy(); stride++ {
+				s.Ticks = s.decades(stride, 1)
+			}
+			return
+		}
+	}
+	most := min(max(length/36, 4), 8)
+	if horizontal {
+		most = min(max(length/55, 4), 10)
+	}
+	rough := (s.Max - s.Min) / most
+	for exponent := int(math.Floor(math.Log10(rough))); ; exponent++ {
+		for _, digit := range []int{1, 2, 5} {
+			if s.Step = decimal(digit, exponent); s.Step >= rough*(1-1e-9) {
+				if s.Ticks = s.multiples(digit, exponent); roomy() {
+					return
+				}
+			}
+		}
+	}
+}
+
+// decimal returns the float nearest to digits × 10^exponent.
+func decimal(digits, exponent int) float64 {
+	v, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", digits, exponent), 64) // out of range is 0 or Inf, as wanted
+	return v
+}
+
+// multiples returns the ticks at every multiple of digit × 10^exponent.
+func (s Scale) multiples(digit, exponent int) []Tick {
+	var ticks []Tick
+	step, largest := decimal(digit, exponent), max(math.Abs(s.Min), math.Abs(s.Max))
+	for k := int(math.Floor(s.Min / step)); k <= int(math.Ceil(s.Max/step)); k++ {
+		v := decimal(k*digit, exponent)
+		if !s.Contains(v) {
+			continue
+		}
+		label := strconv.FormatFloat(v, 'f', max(0, -exponent), 64)
+		if v == 0 || largest >= 1e6 || largest < 1e-3 {
+			label = scientific(v)
+		}
+		ticks = append(ticks, Tick{v, strings.Replace(label, "-", "−", 1)})
+	}
+	return ticks
+}
+
+// decades returns the ticks at the digits times every stride-th power of ten.
+func (s Scale) decades(stride int, digits ...int) []Tick {
+	var ticks []Tick
+	for e := int(math.Floor(math.Log10(s.Min))); e <= int(math.Ceil(math.Log10(s.Max))); e++ {
+		for _, digit := range digits {
+			v := decimal(digit, e)
+			if e%stride != 0 || !s.Contains(v) {
+				continue
+			}
+			label := scientific(v)
+			if s.Min > 1e-4 && s.Max < 1e5 {
+				label = strconv.FormatFloat(v, 'f', -1, 64)
+			}
+			ticks = append(ticks, Tick{v, label})
+		}
+	}
+	return ticks
+}
+
+var superscripts = strings.NewReplacer("-", "⁻", "0", "⁰", "1", "¹", "2", "²", "3", "³",
+	"4", "⁴", "5", "⁵", "6", "⁶", "7", "⁷", "8", "⁸", "9", "⁹")
+
+// scientific writes v as 2.5×10⁻⁴.
+func scientific(v float64) string {
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', -1, 64), "e")
+	e, _ := strconv.Atoi(exponent) // FormatFloat wrote it
+	power := "10" + superscripts.Replace(strconv.Itoa(e))
+	switch {
+	case e == 0:
+		return mantissa
+	case mantissa == "1" || mantissa == "-1":
+		return strings.TrimSuffix(mantissa, "1") + power
+	}
+	return mantissa + "×" + power
+}

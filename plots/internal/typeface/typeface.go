@@ -1,0 +1,121 @@
+// Package typeface measures, wraps and outlines text in DejaVu Sans, which has
+// Greek letters and mathematical signs. It is wider than the fonts that browsers
+// use, so text that fits in a picture also fits in a live chart.
+package typeface
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+
+	"codeberg.org/go-fonts/dejavu/dejavusans"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/vg"
+)
+
+// em is the size at which glyphs are read, before they are scaled.
+const em = fixed.Int26_6(2048)
+
+var face = sync.OnceValue(func() *sfnt.Font {
+	f, err := sfnt.Parse(TTF())
+	if err != nil {
+		panic("typeface: the embedded font is damaged: " + err.Error())
+	}
+	return f
+})
+
+// TTF returns the font's file, which must not be changed.
+func TTF() []byte { return dejavusans.TTF }
+
+// glyph returns the glyph of r and its advance in ems. A character that the
+// font lacks is a box, as wide as the widest that a browser might show for it.
+func glyph(buf *sfnt.Buffer, r rune) (sfnt.GlyphIndex, float64) {
+	index, err := face().GlyphIndex(buf, r)
+	if err != nil || index == 0 {
+		return 0, 1.25
+	}
+	advance, err := face().GlyphAdvance(buf, index, em, font.HintingNone)
+	if err != nil {
+		return 0, 1.25
+	}
+	return index, float64(advance) / float64(em)
+}
+
+// Width returns the width of the widest of the lines at a font size.
+func Width(size float64, lines ...string) float64 {
+	var buf sfnt.Buffer
+	widest := 0.0
+	for _, line := range lines {
+		width := 0.0
+		for _, r := range line {
+			_, advance := glyph(&buf, r)
+			width += advance
+		}
+		widest = max(widest, width*size)
+	}
+	return widest
+}
+
+// Wrap breaks text into lines no wider than width: at newlines, at spaces, and
+// inside a word if it must. Other control characters become spaces.
+func Wrap(text string, size, width float64) []string {
+	var lines []string
+	var buf sfnt.Buffer
+	for paragraph := range strings.Lines(text) {
+		var line []rune
+		used, space := 0.0, 0 // space is where the line's last word starts
+		for _, r := range strings.TrimRight(paragraph, "\r\n") {
+			if unicode.IsControl(r) {
+				r = ' '
+			}
+			_, advance := glyph(&buf, r)
+			for r != ' ' && len(line) > 0 && used+advance*size > width {
+				if space == 0 {
+					space = len(line)
+				}
+				lines = append(lines, strings.TrimRight(string(line[:space]), " "))
+				line, space = line[space:], 0
+				used = Width(size, string(line))
+			}
+			line, used = append(line, r), used+advance*size
+			if r == ' ' {
+				space = len(line)
+			}
+		}
+		lines = append(lines, strings.TrimRight(string(line), " "))
+	}
+	return lines
+}
+
+// Outline returns the shapes of a line of text. Place maps an offset from the
+// start of the baseline (rightwards and downwards) to a point of the path.
+func Outline(line string, size float64, place func(dx, dy float64) vg.Point) vg.Path {
+	var (
+		path vg.Path
+		buf  sfnt.Buffer
+		pen  float64
+	)
+	at := func(p fixed.Point26_6) vg.Point {
+		return place((pen+float64(p.X)/float64(em))*size, float64(p.Y)/float64(em)*size)
+	}
+	for _, r := range line {
+		index, advance := glyph(&buf, r)
+		segments, _ := face().LoadGlyph(&buf, index, em, nil) // an unreadable glyph stays blank
+		for _, s := range segments {
+			switch s.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(at(s.Args[0]))
+			case sfnt.SegmentOpLineTo:
+				path.Line(at(s.Args[0]))
+			case sfnt.SegmentOpQuadTo:
+				path.QuadTo(at(s.Args[0]), at(s.Args[1]))
+			case sfnt.SegmentOpCubeTo:
+				path.CubeTo(at(s.Args[0]), at(s.Args[1]), at(s.Args[2]))
+			}
+		}
+		pen += advance
+	}
+	return path
+}
