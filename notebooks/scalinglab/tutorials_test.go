@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/ipynb"
+	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
+)
+
+var localPath = regexp.MustCompile(`(file://|\\[nt]|[^\w+/.])(/(home|root|Users|tmp|var|private|work|usr|opt|mnt)/|[A-Z]:\\\\Users)[^\s"]*`)
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func tutorials(t *testing.T) []string {
+	t.Helper()
+	paths := must(ipynb.Tutorials(".."))(t)
+	if all := must(filepath.Glob("../*.ipynb"))(t); len(paths) == 0 || len(paths) != len(all) {
+		t.Fatalf("want tutorials, each named NN-topic.ipynb; found %q", all)
+	}
+	return paths
+}
+
+func TestTutorialsAreCommittedWithCleanOutputs(t *testing.T) {
+	for _, path := range tutorials(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) { checkSaved(t, path) })
+	}
+}
+
+// checkSaved checks what "scalinglab run --save" promises of a notebook.
+func checkSaved(t *testing.T, path string) {
+	t.Helper()
+	data := must(os.ReadFile(path))(t)
+	if len(data) >= 1_500_000 {
+		t.Errorf("%d bytes, want under 1.5 MB", len(data))
+	}
+	if found := localPath.Find(data); found != nil {
+		t.Errorf("holds the local path %.80s", found)
+	}
+	nb := must(ipynb.Parse(data))(t)
+	if spec, _ := nb.Metadata["kernelspec"].(ipynb.Object); spec["name"] != setup.KernelName {
+		t.Errorf("the kernel is %v", spec)
+	}
+
+	executed := 0
+	for i, cell := range nb.Cells {
+		if cell.Type != "code" {
+			continue
+		}
+		if executed++; string(cell.ExecutionCount) != strconv.Itoa(executed) {
+			t.Errorf("cell %d was not executed in its turn: its count is %s", i+1, cell.ExecutionCount)
+		}
+		if cell.Metadata["execution"] != nil {
+			t.Errorf("cell %d holds timings", i+1)
+		}
+		for _, output := range cell.Outputs {
+			if fault := outputFault(output); fault != "" {
+				t.Errorf("cell %d holds %s", i+1, fault)
+			}
+		}
+	}
+}
+
+func outputFault(output ipynb.Object) string {
+	data, _ := output["data"].(ipynb.Object)
+	html := ipynb.Text(data["text/html"])
+	switch {
+	case output["output_type"] == "error":
+		return "an error"
+	case data["text/html"] != nil && html == "", strings.Contains(html, "scalinglab-progress"):
+		return "a progress bar"
+	case strings.Contains(html, "scalinglab-chart") && !strings.Contains(html, "<img"):
+		return "a chart with no picture to show before the notebook is trusted"
+	}
+	return ""
+}
