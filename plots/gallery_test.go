@@ -79,7 +79,9 @@ func randomFigure() Figure {
 		paths.Series = append(paths.Series, chart.Series{Name: "trials", Kind: chart.Path, Color: 1, X: t, Y: walk})
 	}
 	paths.Series = append(paths.Series, chart.Series{Name: "steps", Kind: chart.Steps, X: span(5, 0, 4), Y: []float64{0, 9, 4, -8, 3}})
-	twice := func(f func(float64) float64) []float64 { return apply(angles, func(a float64) float64 { return 2 * f(a) }) }
+	twice := func(f func(float64) float64) []float64 {
+		return apply(angles, func(a float64) float64 { return 2 * f(a) })
+	}
 	cloud := chart.Panel{Title: "Equal aspect", EqualAspect: true, Series: []chart.Series{
 		{Name: "2σ", Kind: chart.Loop, X: twice(math.Cos), Y: twice(math.Sin)},
 		{Name: "draws", Kind: chart.Scatter, Color: 1, X: apply(t, normal), Y: apply(t, normal)},

@@ -79,7 +79,7 @@ func guides(p scene.Plot, grid int) (extended, bool) {
 		add(r.Vertical, r.At, strings.Join(r.Label.Lines, "\n"), lineStyle(p.RuleStyle()), label)
 	}
 	return extended{charts.SingleSeries{Type: "line", XAxisIndex: grid, YAxisIndex: grid}, object{"markLine": object{
-		"data": lines, "silent": true, "symbol": "none", "precision": -1, "z": 1,
+		"data": lines, "silent": true, "symbol": "none", "precision": -1,
 		"label": extended{font(scene.Text{Size: scene.SmallSize, Color: scene.Muted}), object{"formatter": "{b}"}},
 	}}}, lines != nil
 }

@@ -82,11 +82,12 @@ func frameless(s scene.Scene) object {
 		"animation":       false,
 		"backgroundColor": css(scene.Paper),
 		"textStyle":       opts.TextStyle{FontFamily: fontFamily},
+		"markLine":        object{"z": 1}, // rules and grid lines lie under the data
 		"grid":            grids,
 		"legend":          legends(s.Legend),
 		"title": extended{
 			opts.Title{Title: strings.Join(s.Title.Lines, "\n"), Left: px(s.Title.X), Top: px(s.Title.Y)},
-			object{"padding": 0, "textStyle": extended{font(s.Title), object{"fontWeight": 600}}},
+			object{"padding": 0, "textStyle": extended{font(s.Title), object{"fontWeight": 600, "fontSize": scene.TitleSize - 1}}},
 		},
 		"tooltip": extended{opts.Tooltip{Trigger: "axis"}, object{"confine": true, "textStyle": opts.TextStyle{FontSize: 12}}},
 		"toolbox": extended{opts.Toolbox{Right: "6", Top: "4"}, object{"itemSize": 13, "feature": object{

@@ -37,7 +37,6 @@ type painter struct {
 
 func paint(c canvas, s scene.Scene) {
 	p := painter{c, s.Height}
-	p.box(scene.Rect{Width: s.Width, Height: s.Height}, scene.Paper)
 	for _, plot := range s.Plots {
 		p.plot(plot)
 	}

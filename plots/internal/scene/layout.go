@@ -69,7 +69,6 @@ type layout struct {
 	chart         chart.Chart
 	frames        [][]panel
 	columns, rows int
-	width         float64
 	shared        []Key   // the legend of the whole figure
 	own           [][]Key // or else that of each panel
 	byColumn      []margins
@@ -82,7 +81,6 @@ func newLayout(c chart.Chart, frames [][]panel, columns int) *layout {
 		columns = n
 	}
 	l := &layout{chart: c.WithNotes(caveats(c)...), frames: frames, columns: columns, rows: (n + columns - 1) / columns}
-	l.width = cmp.Or(c.Width, min(max(680, 120+float64(columns)*270+60*float64(min(columns-1, 1))), MaxSide))
 	l.byColumn, l.byRow, l.own = make([]margins, l.columns), make([]margins, l.rows), make([][]Key, n)
 	if all := slices.Concat(frames...); n == 1 || shareLegend(all) {
 		l.shared = keys(all...)
@@ -123,23 +121,33 @@ func (l *layout) scenes() ([]Scene, error) {
 	}
 }
 
+// widths returns the width of the figure, and of each panel's area.
+func (l *layout) widths() (figure, area float64) {
+	columns := float64(l.columns)
+	fixed := 2*border + gutter*(columns-1)
+	for _, m := range l.byColumn {
+		fixed += m.left + m.right
+	}
+	figure = cmp.Or(l.chart.Width, min(max(680, 180+270*columns, fixed+220*columns), MaxSide))
+	return figure, math.Floor((figure - fixed) / columns)
+}
+
 // outline places what all frames share, and returns it with the panels' areas.
 func (l *layout) outline() (Scene, []Rect, error) {
-	s := Scene{Width: l.width, Notes: l.chart.Notes}
+	width, w := l.widths()
+	s := Scene{Width: width, Notes: l.chart.Notes}
 	left := border + l.byColumn[0].left
-	across := l.width - 2*border - gutter*float64(l.columns-1)
-	for _, m := range l.byColumn {
-		across -= m.left + m.right
-	}
-	w := math.Floor(across / float64(l.columns))
 
-	s.Title = wrapped(l.chart.Title, TitleSize, l.width-left-border-toolbar, Ink).at(left, border, 0)
-	top, room := border, l.width-left-border-toolbar
+	s.Title = wrapped(l.chart.Title, TitleSize, width-left-border-toolbar, Ink).at(left, border, 0)
+	top, room := border, width-left-border-toolbar
 	if s.Title.Lines != nil {
 		top, room = top+math.Ceil(s.Title.height())+6, room+toolbar
 	}
 	var height float64
 	s.Legend, height = flow(l.shared, left, top, room)
+	if height > 0 && len(l.frames[0]) > 1 {
+		height += 8
+	}
 	top = max(top+math.Ceil(height), border+10)
 
 	foot := 0.0 // the slider and the notes, placed below once the height is known
@@ -147,7 +155,7 @@ func (l *layout) outline() (Scene, []Rect, error) {
 		foot = sliderHeight
 	}
 	for _, note := range l.chart.Notes {
-		text := wrapped(note, SmallSize, l.width-left-border, Muted).at(left, foot+6, 0)
+		text := wrapped(note, SmallSize, width-left-border, Muted).at(left, foot+6, 0)
 		s.Texts, foot = append(s.Texts, text), foot+math.Ceil(text.height())+3
 	}
 	fixed := top + gutter*float64(l.rows-1) + foot + border
@@ -174,7 +182,7 @@ func (l *layout) outline() (Scene, []Rect, error) {
 		s.Texts[i].Y += footTop
 	}
 	if len(l.frames) > 1 {
-		s.Slider = Rect{border, footTop + 4, l.width - 2*border, sliderHeight - 4}
+		s.Slider = Rect{border, footTop + 4, width - 2*border, sliderHeight - 4}
 	}
 	return s, l.areas(top, w, h), nil
 }

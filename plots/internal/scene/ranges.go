@@ -120,7 +120,7 @@ func caveats(c chart.Chart) []string {
 		}
 	}
 	leftOut(o.notPositive, "a log axis cannot show zero or negative values.")
-	leftOut(o.notFinite, "NaN, infinite or beyond 10³⁰⁰.")
+	leftOut(o.notFinite, "NaN, infinite or too large to draw.")
 	if int(colors) > chart.Colors {
 		notes = append(notes, fmt.Sprintf("Colours repeat after %d series.", chart.Colors))
 	}

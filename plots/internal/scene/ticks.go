@@ -55,9 +55,9 @@ func (s *Scale) pickTicks(length float64, horizontal bool) {
 			return
 		}
 	}
-	most := min(max(length/36, 4), 8)
+	most := min(max(length/36, 5), 8)
 	if horizontal {
-		most = min(max(length/55, 4), 10)
+		most = min(max(length/55, 6), 10)
 	}
 	rough := (s.Max - s.Min) / most
 	for exponent := int(math.Floor(math.Log10(rough))); ; exponent++ {

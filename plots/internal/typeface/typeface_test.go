@@ -1,0 +1,31 @@
+package typeface
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/image/font/sfnt"
+	"pgregory.net/rapid"
+)
+
+func TestFontHasTheSignsOfTheField(t *testing.T) {
+	for _, r := range "ξτβηαγσωλμΛΣφ²⁻⁰⁴₀₁√⟨⟩−×±≈≤≥∞∝‖∇∂½é" {
+		if index, _ := glyph(new(sfnt.Buffer), r); index == 0 {
+			t.Errorf("no glyph for %c", r)
+		}
+	}
+}
+
+func TestWrapFitsAndLosesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("aWξ漢  \n"))).Draw(t, "text")
+		width := rapid.Float64Range(20, 200).Draw(t, "width")
+		lines := Wrap(text, 12, width)
+		if got := Width(12, lines...); got > width+1e-9 {
+			t.Fatalf("%q is %g wide", lines, got)
+		}
+		if strings.Join(strings.Fields(strings.Join(lines, "")), "") != strings.Join(strings.Fields(text), "") {
+			t.Fatalf("the lines are %q", lines)
+		}
+	})
+}
