@@ -10,7 +10,7 @@ var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 func normalsVector(g *Xoshiro, dst []float32) {
 	for block := range slices.Chunk(dst, Block) {
-		normalsAVX2(&g.state, &block[0], len(block))
+		boxMullerAVX2(&g.state, &block[0], len(block))
 	}
 }
 

@@ -2,65 +2,101 @@ package vector
 
 import "math"
 
-// Minimax polynomials, lowest power first, each within 1e-7 on its interval.
-// The assembly reads these same variables.
-var (
-	// −2 ln(1+f)/f in powers of f, for √½ ≤ 1+f ≤ √2.
-	logTerms = [...]float32{-2, 0.99999976, -0.66668373, 0.5000415, -0.39913666, 0.33124787, -0.29904532, 0.28733686, -0.1744471}
-	// sin(πt/2)/t and cos(πt/2) in powers of t², for |t| ≤ 1.
-	sinTerms = [...]float32{1.5707964, -0.6459638, 0.07968993, -0.0046741576, 0.00015167853}
-	cosTerms = [...]float32{0.99999994, -1.2336982, 0.25365075, -0.020810628, 0.00085819064}
-)
-
-const (
-	mantissaBits = 23         // of a float32
-	rootHalfBits = 0x3f3504f3 // float32(√½)
-)
-
 // Normals fills dst with standard normals. The length of dst must be a multiple
 // of Batch.
 func (g *Xoshiro) Normals(dst []float32) {
-	draw(g, dst, normalsVector, normalsLoop)
+	draw(g, dst, normalsVector, zigguratLoop)
 }
 
-// normalsLoop makes sixteen normals from two words of each lane, read as eight
-// pairs of 32-bit halves: first the eight cosines, then the eight sines.
-func normalsLoop(g *Xoshiro, dst []float32) {
-	for lane := range lanes {
-		s := g.load(lane)
-		for i := 2 * lane; i < len(dst); i += 16 {
-			var radial, angular uint64
-			radial, s = s.next()
-			angular, s = s.next()
-			out := dst[i : i+10]
-			out[0], out[8] = boxMuller(uint32(radial), uint32(angular))
-			out[1], out[9] = boxMuller(uint32(radial>>32), uint32(angular>>32))
+// The ziggurat of Marsaglia and Tsang covers bell(x), x ≥ 0, with layers of equal
+// area. The lowest is a rectangle out to tailStart together with the tail beyond.
+const (
+	layerCount = 256
+	tailStart  = 3.6541528853610088 // makes the highest layer end at bell(0)
+	positions  = 1 << 24            // across half of a layer
+)
+
+func bell(x float64) float64 { return math.Exp(-x * x / 2) }
+
+// A layer is a rectangle of the ziggurat.
+type layer struct {
+	step        float32 // its half-width, divided by positions
+	core        int32   // positions nearer to 0 than this are wholly under the bell
+	bottom, top float64
+}
+
+var layers = stackLayers()
+
+func stackLayers() (stack [layerCount]layer) {
+	area := tailStart*bell(tailStart) + math.Sqrt(math.Pi/2)*math.Erfc(tailStart/math.Sqrt2)
+	width, bottom := area/bell(tailStart), 0.0
+	for i := range stack {
+		top := min(bottom+area/width, 1)
+		above := math.Sqrt(-2 * math.Log(top))
+		stack[i] = layer{float32(width / positions), int32(above / width * positions), bottom, top}
+		width, bottom = above, top
+	}
+	return stack
+}
+
+// pick turns 32 random bits into a layer and a point across it, and reports
+// whether the point is in the layer's core, as 98.5% are.
+func pick(bits uint32) (x float32, inCore bool) {
+	l, position := &layers[bits%layerCount], int32(bits)>>7|1
+	return float32(position) * l.step, uint32(position+l.core) < uint32(2*l.core)
+}
+
+// zigguratLoop makes two normals from each word of the first lane.
+func zigguratLoop(g *Xoshiro, dst []float32) {
+	s := g.load(0)
+	for i := 1; i < len(dst); i += 2 {
+		var word uint64
+		word, s = s.next()
+		x, xInCore := pick(uint32(word))
+		if !xInCore {
+			x = g.settle(uint32(word))
 		}
-		g.store(lane, s)
+		dst[i-1] = x
+		y, yInCore := pick(uint32(word >> 32))
+		if !yInCore {
+			y = g.settle(uint32(word >> 32))
+		}
+		dst[i] = y
+	}
+	g.store(0, s)
+}
+
+// settle finishes a draw whose first pick missed the core.
+func (g *Xoshiro) settle(bits uint32) float32 {
+	for ; ; bits = uint32(g.spare()) {
+		x, inCore := pick(bits)
+		switch l := &layers[bits%layerCount]; {
+		case inCore:
+			return x
+		case l == &layers[0]:
+			return float32(math.Copysign(g.tail(), float64(x)))
+		case l.bottom+g.uniform()*(l.top-l.bottom) < bell(float64(x)):
+			return x
+		}
 	}
 }
 
-// boxMuller turns 64 random bits into two independent standard normals,
-// r cos θ and r sin θ with r = ±√(−2 ln u).
-//
-// The uniform u has 39 bits, 31 from radial and the last 8 of angular, and a
-// float32 keeps them all near 0, where the tails are made. The top bit of radial
-// is the sign of r, so that θ need only cover half of the circle.
-func boxMuller(radial, angular uint32) (float32, float32) {
-	scaled := float32(int32(radial&^signBit)) + float32(int32(angular&0xff*2+1))*0x1p-9 // 2³¹u
+// tail returns a normal given that it exceeds tailStart, by Marsaglia's method.
+func (g *Xoshiro) tail() float64 {
+	for {
+		excess := -math.Log(g.uniform()) / tailStart
+		if -2*math.Log(g.uniform()) > excess*excess {
+			return tailStart + excess
+		}
+	}
+}
 
-	// Write u as 2^exponent (1+f), with √½ ≤ 1+f < √2.
-	offset := int32(math.Float32bits(scaled)) - (rootHalfBits + 31<<mantissaBits)
-	exponent := float32(offset >> mantissaBits)
-	f := math.Float32frombits(uint32(offset&(1<<mantissaBits-1)+rootHalfBits)) - 1
-	l, f2 := &logTerms, f*f
-	even := l[0] + f2*(l[2]+f2*(l[4]+f2*(l[6]+f2*l[8])))
-	odd := l[1] + f2*(l[3]+f2*(l[5]+f2*l[7]))
-	r := float32(math.Sqrt(float64(f*even + f2*odd - 2*math.Ln2*exponent)))
-	r = math.Float32frombits(math.Float32bits(r) ^ radial&signBit)
+// uniform returns a number in (0, 1], from 53 spare bits.
+func (g *Xoshiro) uniform() float64 { return float64(g.spare()>>11+1) * 0x1p-53 }
 
-	t := float32(int32(angular)) * 0x1p-31 // 2θ/π
-	c, s, t2 := &cosTerms, &sinTerms, t*t
-	return r * (c[0] + t2*(c[1]+t2*(c[2]+t2*(c[3]+t2*c[4])))),
-		r * t * (s[0] + t2*(s[1]+t2*(s[2]+t2*(s[3]+t2*s[4]))))
+// spare returns a word from the second lane, while the first is in use.
+func (g *Xoshiro) spare() uint64 {
+	word, s := g.load(1).next()
+	g.store(1, s)
+	return word
 }

@@ -40,8 +40,7 @@ func (eta *Shrink) apply(z float64) float64 {
 	case elasticShape:
 		return elastic(z, eta.keep, eta.pull)
 	case tanhShape:
-		decay := math.Exp(-2 * eta.sharpness * math.Abs(z))
-		return z - timesSign(eta.pull, z)*4*decay/((1+decay)*(1+decay))
+		return z - timesSign(eta.pull, z)*sechSquared(eta.sharpness*z)
 	default:
 		return z - eta.pull*eta.slope(z)
 	}
@@ -49,6 +48,31 @@ func (eta *Shrink) apply(z float64) float64 {
 
 func elastic(z, keep, pull float64) float64 {
 	return keep*z - timesSign(pull, z)
+}
+
+// sechSquared returns 1/cosh² s to float64 accuracy, or about 1e-150 where that is
+// larger. It is several times as fast as math.Cosh, and the assembly does the same.
+//
+// The value is 4E/(1 + E)², where E = exp(−2|s|) = 2^(k+r) for an integer k and
+// |r| ≤ ½. The [5/5] Padé approximant gives 2^r = N/D, and then the whole takes
+// one division: 4·2^k·ND/(D + 2^k·N)².
+func sechSquared(s float64) float64 {
+	const (
+		floor = -500     // keeps clear of the subnormals, which are slow
+		round = 0x1.8p52 // adding it leaves the nearest integer in the last bits
+		l     = math.Ln2
+	)
+	t := -2 / l * math.Abs(s)
+	if t < floor {
+		t = floor
+	}
+	k := t + round
+	r := t - (k - round)
+	square := r * r
+	even := 1 + square*(l*l/9+square*(l*l*l*l/1008))
+	odd := r * (l/2 + square*(l*l*l/72+square*(l*l*l*l*l/30240)))
+	n, d := math.Float64frombits(math.Float64bits(even+odd)+math.Float64bits(k)<<52), even-odd
+	return 4 * n * d / ((n + d) * (n + d))
 }
 
 // timesSign returns v·sgn z. It does not branch on the sign, which is as good

@@ -137,3 +137,12 @@ func TestKernelsWithAnyParameters(t *testing.T) {
 		})
 	}
 }
+
+func TestSechSquaredKeepsItsRelativeAccuracy(t *testing.T) {
+	for s := -150.0; s < 150; s += 0.0137 {
+		// Rounding the exponent costs a relative error in proportion to s.
+		if got, want := sechSquared(s), math.Pow(math.Cosh(s), -2); !near(got, want, want*(1+math.Abs(s))/2) {
+			t.Fatalf("sechSquared(%v) = %v, want %v", s, got, want)
+		}
+	}
+}

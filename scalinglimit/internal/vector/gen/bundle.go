@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // so that the code reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -35,9 +35,22 @@ func memory(first Mem, stride, width int) bundle {
 	return b
 }
 
-// scratch returns a bundle of new slots on the stack.
+// frame is the current function's stack pointer, rounded down to a whole vector.
+var frame reg.Register
+
+// kernel begins a function.
+func kernel(name, signature string, doc ...string) {
+	TEXT(name, 0, signature)
+	Doc(doc...)
+	Pragma("noescape")
+	frame = GP64()
+	LEAQ(AllocLocal(vectorBytes), frame) // room to round down into
+	ANDQ(I32(-vectorBytes), frame)
+}
+
+// scratch returns a bundle of new, aligned slots on the stack.
 func scratch(width int) bundle {
-	return memory(AllocLocal(width*vectorBytes), vectorBytes, width)
+	return memory(Mem{Base: frame, Disp: AllocLocal(width * vectorBytes).Disp}, vectorBytes, width)
 }
 
 func (b bundle) at(i int) Op { return b[i%len(b)] }
@@ -57,6 +70,9 @@ func (b bundle) set(op func(...Op), x, y bundle) bundle {
 	}
 	return b
 }
+
+// spill stores b on the stack, and returns where.
+func (b bundle) spill() bundle { return scratch(len(b)).move(VMOVUPS, b) }
 
 // apply emits op(x, y, result) for each copy, into new registers.
 func apply(op func(...Op), x, y bundle) bundle {
@@ -106,15 +122,13 @@ func total(b bundle) reg.Register {
 
 var constants = map[uint64]Mem{}
 
-// bits64 returns a constant vector in memory, filled with copies of word.
+// bits64 returns a new register filled with copies of word. Constants are loaded
+// where they are used, once for a whole bundle, since registers are short.
 func bits64(word uint64) bundle {
 	if _, ok := constants[word]; !ok {
-		constants[word] = GLOBL(fmt.Sprintf("x%016x", word), RODATA|NOPTR)
-		for offset := 0; offset < vectorBytes; offset += 8 {
-			DATA(offset, U64(word))
-		}
+		constants[word] = ConstData(fmt.Sprintf("x%016x", word), U64(word))
 	}
-	return bundle{constants[word]}
+	return load(VBROADCASTSD, bundle{constants[word]})
 }
 
 func bits32(word uint32) bundle { return bits64(uint64(word)<<32 | uint64(word)) }

@@ -11,11 +11,11 @@
 // VFNMADD negates the product.
 package main
 
-import . "github.com/mmcloughlin/avo/build"
+import . "github.com/mmcloughlin/avo/build" //nolint:revive,staticcheck // so that the code reads as assembly
 
 func main() {
 	ConstraintExpr("amd64")
-	normals()
+	boxMuller()
 	signs()
 	for _, eta := range []shrink{elastic, tanh} {
 		regress(eta)

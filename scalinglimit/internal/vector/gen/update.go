@@ -1,12 +1,12 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // so that the code reads as assembly
 )
 
-// unroll is the number of vectors in one turn of an update's main loop.
-const unroll = 4
+// width is the number of vectors in a bundle of an update's main loop.
+const width = 4
 
 // A span is some vectors' worth of each array of a vector.Span.
 type span struct{ x, signal, input, next bundle }
@@ -14,55 +14,61 @@ type span struct{ x, signal, input, next bundle }
 // spanParameters begin the signature of each update.
 const spanParameters = "x, signal *float64, input, next *float32, n int, "
 
-// eachSpan emits loops over the n coordinates: unroll vectors at a time, then one.
-func eachSpan(body func(span)) {
+// update emits loops over the n coordinates that set x to η(step(span)), and then
+// call sum. The first takes whole bundles, and the second a vector at a time.
+func update(eta shrink, step func(span) bundle, sum func(s span, x bundle)) {
 	x, signal, input, next := pointer("x"), pointer("signal"), pointer("input"), pointer("next")
 	left, i := Load(Param("n"), GP64()), GP64()
 	XORQ(i, i)
-	loop := func(name string, width int) {
+	loop := func(name string, bundles, width int) {
+		stride := U32(4 * width * bundles)
 		Label(name)
-		CMPQ(left, Imm(uint64(4*width)))
+		CMPQ(left, stride)
 		JL(LabelRef(name + "Done"))
-		body(span{
-			x:      memory(x.Idx(i, 8), vectorBytes, width),
-			signal: memory(signal.Idx(i, 8), vectorBytes, width),
-			input:  memory(input.Idx(i, 4), vectorBytes/2, width),
-			next:   memory(next.Idx(i, 4), vectorBytes/2, width),
-		})
-		ADDQ(Imm(uint64(4*width)), i)
-		SUBQ(Imm(uint64(4*width)), left)
+		spans, finish := make([]span, bundles), make([]func() bundle, bundles)
+		for b := range spans {
+			at := func(array Mem, size int) bundle {
+				return memory(array.Idx(i, uint8(size)).Offset(4*size*width*b), 4*size, width)
+			}
+			spans[b] = span{at(x, 8), at(signal, 8), at(input, 4), at(next, 4)}
+			finish[b] = eta.begin(step(spans[b]))
+		}
+		for b, s := range spans {
+			shrunk := finish[b]()
+			s.x.move(VMOVUPD, shrunk)
+			sum(s, shrunk)
+		}
+		ADDQ(stride, i)
+		SUBQ(stride, left)
 		JMP(LabelRef(name))
 		Label(name + "Done")
 	}
-	loop("wide", unroll)
-	loop("narrow", 1)
+	loop("wide", eta.bundles, width)
+	loop("narrow", 1, 1)
 }
 
-// accumulate adds the products of x and y to sums, which may be fewer.
-func accumulate(sums, x, y bundle) {
+// accumulate emits op(x, y, sum) for each copy, sharing out the sums among them.
+func accumulate(op func(...Op), x, y, sums bundle) {
 	for i := range x {
-		VFMADD231PD(x[i], y[i], sums.at(i))
+		op(x[i], y[i], sums.at(i))
 	}
 }
 
 func regress(eta shrink) {
 	name := "regress" + eta.name + "AVX2"
-	TEXT(name, NOSPLIT, "func("+spanParameters+"gain, "+eta.parameters+" float64) (dot float64)")
-	Doc(name+" is this loop, for n a multiple of 4:",
+	kernel(name, "func("+spanParameters+"gain, "+eta.parameters+" float64) (dot float64)",
+		name+" is this loop, for n a multiple of 4:",
 		"",
 		"\tfor i := range n {",
 		"\t\tz := x[i] + gain*input[i]",
 		"\t\tx[i] = "+eta.formula,
 		"\t\tdot += next[i] * (signal[i] - x[i])",
 		"\t}")
-	Pragma("noescape")
-	gain, shrink, dot := parameter("gain"), eta.prepare(), zeros(2)
-	eachSpan(func(s span) {
-		z := load(VCVTPS2PD, s.input).set(VFMADD213PD, s.x, gain)
-		shrink(z)
-		s.x.move(VMOVUPD, z)
-		z.set(VSUBPD, z, load(VMOVUPD, s.signal))
-		accumulate(dot, load(VCVTPS2PD, s.next), z)
+	dot := zeros(2)
+	update(eta, func(s span) bundle {
+		return load(VCVTPS2PD, s.input).set(VFMADD213PD, s.x, parameter("gain"))
+	}, func(s span, x bundle) {
+		accumulate(VFNMADD231PD, load(VCVTPS2PD, s.next), x.set(VSUBPD, s.signal, x), dot)
 	})
 	sum := total(dot)
 	VZEROUPPER()
@@ -72,8 +78,8 @@ func regress(eta shrink) {
 
 func oja(eta shrink) {
 	name := "oja" + eta.name + "AVX2"
-	TEXT(name, NOSPLIT, "func("+spanParameters+"wX, wSignal, wInput, wNext, "+eta.parameters+" float64) (dot, square float64)")
-	Doc(name+" is this loop, for n a multiple of 4:",
+	kernel(name, "func("+spanParameters+"wX, wSignal, wInput, wNext, "+eta.parameters+" float64) (dot, square float64)",
+		name+" is this loop, for n a multiple of 4:",
 		"",
 		"\tfor i := range n {",
 		"\t\tz := wX*x[i] + wSignal*signal[i] + wInput*input[i]",
@@ -81,17 +87,13 @@ func oja(eta shrink) {
 		"\t\tdot += (next[i] + wNext*signal[i]) * x[i]",
 		"\t\tsquare += x[i] * x[i]",
 		"\t}")
-	Pragma("noescape")
-	shrink, dot, square := eta.prepare(), zeros(1), zeros(1)
-	eachSpan(func(s span) {
-		// Registers are short, so the weights are read where they are used.
-		z := apply(VMULPD, s.x, parameter("wX"))
-		z.set(VFMADD231PD, s.signal, parameter("wSignal"))
-		z.set(VFMADD231PD, load(VCVTPS2PD, s.input), parameter("wInput"))
-		shrink(z)
-		s.x.move(VMOVUPD, z)
-		accumulate(dot, load(VCVTPS2PD, s.next).set(VFMADD231PD, s.signal, parameter("wNext")), z)
-		accumulate(square, z, z)
+	dot, square := zeros(1), zeros(1)
+	update(eta, func(s span) bundle {
+		z := apply(VMULPD, s.x, parameter("wX")).set(VFMADD231PD, s.signal, parameter("wSignal"))
+		return z.set(VFMADD231PD, load(VCVTPS2PD, s.input), parameter("wInput"))
+	}, func(s span, x bundle) {
+		accumulate(VFMADD231PD, load(VCVTPS2PD, s.next).set(VFMADD231PD, s.signal, parameter("wNext")), x, dot)
+		accumulate(VFMADD231PD, x, x, square)
 	})
 	dotSum, squareSum := total(dot), total(square)
 	VZEROUPPER()

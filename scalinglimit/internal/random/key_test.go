@@ -1,0 +1,40 @@
+package random
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestRandDependsOnKeyAndPurposeAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		key := Key{rapid.Uint64().Draw(t, "seed"), rapid.IntMin(0).Draw(t, "trial")}
+		first := key.Rand(Noise)
+		want := first.Uint64()
+		key.Rand(Start).Uint64()
+		first.Uint64()
+		if got := key.Rand(Noise).Uint64(); got != want {
+			t.Fatalf("a second generator begins with %d, the first with %d", got, want)
+		}
+	})
+}
+
+// Neighbouring seeds, trials and purposes are where a weak mixing of the three
+// would give one sequence twice, perhaps shifted.
+func TestNoTwoSequencesOverlap(t *testing.T) {
+	seen := map[uint64]bool{}
+	for seed := range uint64(20) {
+		for trial := range 20 {
+			for purpose := range Signal + 1 {
+				r := Key{seed, trial}.Rand(purpose)
+				for range 40 {
+					word := r.Uint64()
+					if seen[word] {
+						t.Fatalf("seed %d, trial %d, purpose %d repeats a word", seed, trial, purpose)
+					}
+					seen[word] = true
+				}
+			}
+		}
+	}
+}
