@@ -144,6 +144,15 @@ func TestBrowser(t *testing.T) {
 		}
 	})
 
+	t.Run("axes keep labels after a zoom", func(t *testing.T) {
+		b.show(t, Line("", xs, ys).LogY())
+		evaluate[bool](t, b, `chart.dispatchAction({type: 'dataZoom', batch: [
+			{dataZoomIndex: 0, startValue: 1.513, endValue: 1.587}, {dataZoomIndex: 1, startValue: 0.321, endValue: 0.349}]}), true`)
+		if got := b.drawnText(t); !slices.Contains(got, "1.55") || slices.Contains(got, "1.513") || !slices.Contains(got, "0.321") {
+			t.Errorf("the labels are %q", got)
+		}
+	})
+
 	t.Run("a heat map's tooltip reads its cell", func(t *testing.T) {
 		b.show(t, HeatMap("z", []float64{10, 20}, []float64{3, 4}, [][]float64{{1, 2}, {5, 7}}))
 		if got := b.hover(t, 10, 4); got != "x 10 y 4 ● z 5" {

@@ -30,18 +30,19 @@ func axis(p scene.Plot, s scene.Scale, nameGap float64) object {
 		"axisLine":      opts.AxisLine{Show: opts.Bool(true), OnZero: opts.Bool(false), LineStyle: &opts.LineStyle{Color: css(scene.AxisColor)}},
 		"axisTick":      opts.AxisTick{Show: opts.Bool(false)},
 		"splitLine":     opts.SplitLine{Show: opts.Bool(ownTicks(s) && p.Heat == nil), LineStyle: &opts.LineStyle{Color: css(scene.GridColor)}},
-		"axisLabel":     object{"show": ownTicks(s), "color": css(scene.Muted), "fontSize": scene.SmallSize, "margin": scene.TickGap},
+		"axisLabel":     object{"color": css(scene.Muted), "fontSize": scene.SmallSize, "margin": scene.TickGap},
 	}
 	if s.Log {
 		o["type"] = "log"
 	}
 	if ownTicks(s) {
-		ticks := make([][]any, len(s.Ticks))
-		for i, t := range s.Ticks {
-			ticks[i] = []any{t.At, t.Label}
-		}
-		o["splitNumber"], o["lab"] = (s.Max-s.Min)/s.Step, object{"ticks": ticks}
+		o["splitNumber"] = (s.Max - s.Min) / s.Step
 	}
+	ticks := make([][]any, len(s.Ticks))
+	for i, t := range s.Ticks {
+		ticks[i] = []any{t.At, t.Label}
+	}
+	o["lab"] = object{"ticks": ticks, "fixed": !ownTicks(s)}
 	return o
 }
 

@@ -28,13 +28,14 @@
     return (size && (size < 1e-4 || size >= 1e6) ? short.toExponential() : String(short)).replace(/^-/, '−');
   };
 
-  // An axis's ends are ticks too, but get a label only if they are round. After
-  // a zoom there are ticks that the Go side wrote no label for.
-  const tickLabel = (axis) => (v) => {
-    const near = (at) => Math.abs(at - v) < 1e-9 * (axis.max - axis.min);
-    const tick = axis.lab.ticks.find(([at]) => near(at));
-    if (tick) return tick[1];
-    return near(axis.min) || near(axis.max) || !near(Number(v.toPrecision(4))) ? '' : number(v);
+  // ECharts counts an axis's ends as ticks, round or not, and a zoom brings ticks
+  // that the scene has no label for. Fixed ticks are drawn as lines with labels,
+  // so such an axis labels only its ends, once a zoom has left too few of them.
+  const tickLabel = ({ ticks, fixed }, extent) => (v) => {
+    const [min, max] = extent(), near = (at) => Math.abs(at - v) <= 1e-9 * (fixed ? Math.abs(v) : max - min);
+    const atEnd = near(min) || near(max);
+    if (fixed) return atEnd && ticks.filter(([at]) => at >= min && at <= max).length < Math.min(2, ticks.length) ? number(v, 3) : '';
+    return ticks.find(([at]) => near(at))?.[1] ?? (atEnd ? '' : number(v, 12));
   };
 
   const heatCell = ({ xEdges, yEdges }) => (_, api) => {
@@ -79,9 +80,14 @@
     const { option, width, height } = JSON.parse(figure.querySelector('script').textContent);
     const base = option.baseOption ?? option, frames = option.options ?? [option];
     const state = { frame: frames[base.timeline?.currentIndex ?? 0], shown: {} };
-    const each = (list, edit) => [list ?? []].flat().filter((item) => item.lab).forEach(edit);
+    const each = (list, edit) => [list ?? []].flat().forEach((item, i) => item.lab && edit(item, i));
     for (const frame of frames) {
-      for (const axes of [frame.xAxis, frame.yAxis]) each(axes, (axis) => ((axis.axisLabel ??= {}).formatter ??= tickLabel(axis)));
+      for (const name of ['xAxis', 'yAxis']) {
+        each(frame[name], (axis, i) => {
+          const extent = () => chart.getModel().getComponent(name, i).axis.scale.getExtent();
+          (axis.axisLabel ??= {}).formatter ??= tickLabel(axis.lab, extent);
+        });
+      }
       each(frame.series, (series) => (series.renderItem = heatCell(series.lab)));
     }
     each(base.legend, (legend) => (legend.formatter = () => legend.lab.text));
@@ -95,7 +101,8 @@
     const picture = figure.querySelector('img');
     element.role = 'img';
     element.ariaLabel = picture.alt;
-    const chart = echarts.init(element, null, { width, height, devicePixelRatio: Math.max(2, window.devicePixelRatio) });
+    const devicePixelRatio = Math.max(2, window.devicePixelRatio) * Math.min(1, Math.max(0.6, figure.clientWidth / width || 1));
+    const chart = echarts.init(element, null, { width, height, devicePixelRatio });
     chart.setOption(option);
     chart.on('timelinechanged', (event) => (state.frame = frames[event.currentIndex]));
     chart.on('legendselectchanged', (event) => (state.shown = event.selected));
