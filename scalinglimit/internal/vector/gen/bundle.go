@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // so that the code reads as assembly
 	"github.com/mmcloughlin/avo/reg"
 )
 

@@ -11,7 +11,7 @@
 // VFNMADD negates the product.
 package main
 
-import . "github.com/mmcloughlin/avo/build" //nolint:revive,staticcheck // so that the code reads as assembly
+import . "github.com/mmcloughlin/avo/build" //nolint:revive // so that the code reads as assembly
 
 func main() {
 	ConstraintExpr("amd64")

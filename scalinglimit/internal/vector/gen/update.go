@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // so that the code reads as assembly
 )
 
 // width is the number of vectors in a bundle of an update's main loop.
