@@ -125,6 +125,7 @@ func (c converter) convert(ctx context.Context, nb *ipynb.Notebook, output strin
 		return nil, err
 	}
 	cmd := c.jupyter.Command(ctx, "nbconvert", append(args, "--stdin", "--output-dir="+c.scratch, "--output="+output)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // on SIGTERM it leaves its kernel running
 	cmd.Dir = c.dir
 	cmd.Stdin = bytes.NewReader(input)
 	if _, err := proc.Output(cmd); err != nil {

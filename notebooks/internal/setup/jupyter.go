@@ -27,6 +27,7 @@ type Jupyter struct {
 // Command prepares to run "jupyter subcommand args...".
 func (j Jupyter) Command(ctx context.Context, subcommand string, args ...string) *exec.Cmd {
 	cmd := proc.Command(ctx, filepath.Join(j.bin, "jupyter-"+subcommand), args...)
+	proc.Shield(cmd) // a hang-up, or a second signal, would stop Jupyter before its kernels
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "JUPYTER") })
 	cmd.Env = append(cmd.Env,
 		"JUPYTER_CONFIG_DIR="+j.Site.path("jupyter", "config"),

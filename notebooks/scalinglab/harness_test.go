@@ -1,0 +1,134 @@
+//go:build integration
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/ipynb"
+	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
+	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
+)
+
+// patience bounds each wait. It only keeps a hang from using up the whole run.
+const patience = 5 * time.Minute
+
+// program is the command under test, as built by TestMain.
+var program string
+
+// TestMain builds the command. Unless SCALINGLAB_HOME names a set-up to reuse,
+// the tests share a new one.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "scalinglab-test-")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	program = filepath.Join(dir, "scalinglab")
+	if _, err := proc.Output(exec.Command("go", "build", "-o", program, ".")); err != nil {
+		log.Panic(err)
+	}
+	if os.Getenv("SCALINGLAB_HOME") == "" {
+		if err := os.Setenv("SCALINGLAB_HOME", filepath.Join(dir, "état privé")); err != nil {
+			log.Panic(err)
+		}
+	}
+	m.Run()
+}
+
+// workDir returns a new folder, with a space and an accent in its name.
+func workDir(t *testing.T) string {
+	t.Helper()
+	return must(os.MkdirTemp(t.TempDir(), "mes données "))(t)
+}
+
+// scalinglab runs the command in dir, and returns all that it printed and its exit code.
+func scalinglab(t *testing.T, dir string, args ...string) (string, int) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	defer cancel()
+	cmd := proc.Command(ctx, program, args...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil || ctx.Err() != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return string(output), cmd.ProcessState.ExitCode()
+}
+
+// writeNotebook saves cells in dir. One that starts with # is prose.
+func writeNotebook(t *testing.T, dir, name string, cells ...string) string {
+	t.Helper()
+	nb := ipynb.Notebook{Format: 4, FormatMinor: 5, Metadata: ipynb.Object{
+		"kernelspec": ipynb.Object{"name": setup.KernelName, "display_name": setup.KernelTitle, "language": "go"},
+	}}
+	for i, source := range cells {
+		cell := ipynb.Cell{Type: "markdown", ID: fmt.Sprint("cell-", i), Metadata: ipynb.Object{}, Source: source}
+		if !strings.HasPrefix(source, "#") {
+			cell.Type, cell.ExecutionCount, cell.Outputs = "code", json.RawMessage("null"), []ipynb.Object{}
+		}
+		nb.Cells = append(nb.Cells, cell)
+	}
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, must(nb.Encode())(t), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// startLab serves dir until the test ends, and returns the address that the
+// command printed. It then checks that an interrupt stops the lab cleanly.
+func startLab(t *testing.T, dir string, args ...string) *url.URL {
+	t.Helper()
+	cmd := proc.Command(t.Context(), program, append(args, "--dir", dir, "--port=0", "--no-browser")...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = time.Minute
+	cmd.Dir, cmd.Stderr = dir, t.Output()
+	lines := bufio.NewScanner(must(cmd.StdoutPipe())(t))
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines.Scan() {
+		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "http://") {
+			address := must(url.Parse(line))(t)
+			t.Cleanup(func() {
+				if _ = cmd.Wait(); !cmd.ProcessState.Success() || answers(address.Host) {
+					t.Errorf("after an interrupt: %v; still listening: %v", cmd.ProcessState, answers(address.Host))
+				}
+			})
+			return address
+		}
+	}
+	t.Fatalf("the lab printed no address: %v", cmd.Wait())
+	return nil
+}
+
+func answers(hostPort string) bool {
+	connection, err := net.DialTimeout("tcp", hostPort, time.Second)
+	if err == nil {
+		_ = connection.Close()
+	}
+	return err == nil
+}
+
+// eventually returns once done does.
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}

@@ -1,0 +1,146 @@
+//go:build integration
+
+package main
+
+import (
+	"bytes"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
+)
+
+func TestEveryTutorialRuns(t *testing.T) {
+	dir, paths := workDir(t), tutorials(t)
+	output, code := scalinglab(t, dir, "run", "--out", "pages")
+	if code != 0 {
+		t.Fatalf("exit %d:\n%s", code, output)
+	}
+	t.Log(output)
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".ipynb")
+		t.Run(name, func(t *testing.T) {
+			b := openBrowser(t, fileURL(dir, "pages", name+".html"))
+			await[bool](b, `document.querySelector(".scalinglab-chart") && !document.querySelector(".scalinglab-figure img")`)
+			b.checkFormulas()
+		})
+	}
+}
+
+func fileURL(elem ...string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.Join(elem...)}).String()
+}
+
+func (b browser) checkFormulas() {
+	b.t.Helper()
+	await[bool](b, `!!document.querySelector(".jp-RenderedMarkdown mjx-container svg")`)
+	if n := b.count(`[data-mjx-error], [data-mml-node="mtext"][fill="red"]`); n > 0 {
+		b.t.Errorf("%d formulas have errors", n)
+	}
+}
+
+func TestRunWritesAnOfflinePageAndSavesCleanOutputs(t *testing.T) {
+	const name, title = "essai [1]", "Errors </title> & τ"
+	dir := workDir(t)
+	path := writeNotebook(t, dir, name+".ipynb",
+		"# "+title+"\nFor $\\tau < 2$,\n$$e_\\infty = \\frac{\\tau\\sigma^2}{2 - \\tau}.$$",
+		modelCell,
+		chartCell,
+		`%%
+ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second) // long enough for a progress bar
+defer cancel()
+_, err := `+longSimulation+`.RunContext(ctx)
+fmt.Println("from $1 to $2 in", sl.Must(os.Getwd()), errors.Is(err, context.DeadlineExceeded))`)
+
+	if output, code := scalinglab(t, dir, "run", "--save", "--out=les pages", name+".ipynb"); code != 0 {
+		t.Fatalf("exit %d:\n%s", code, output)
+	}
+	checkSaved(t, path)
+
+	b := openBrowser(t, fileURL(dir, "les pages", name+".html"))
+	b.checkChart()
+	b.checkFormulas()
+	b.see("title", title)
+	b.see(".jp-OutputArea-output", "from $1 to $2 in . true")
+
+	// A notebook from elsewhere is untrusted, and shows its charts as pictures.
+	if err := os.Rename(path, filepath.Join(dir, "01-saved.ipynb")); err != nil {
+		t.Fatal(err)
+	}
+	t.Run("untrusted", func(t *testing.T) {
+		await[bool](openLab(t, dir, "--no-completion"), `document.querySelector(".jp-OutputArea img")?.naturalWidth > 100`)
+	})
+}
+
+func TestFailingCellFailsTheRun(t *testing.T) {
+	dir := workDir(t)
+	const leaveMark = "%%\nos.WriteFile(\"mark\", nil, 0o600)"
+	typo := writeNotebook(t, dir, "typo.ipynb", "# Title", "%%\nnoSuchFunction()", leaveMark)
+	before := must(os.ReadFile(typo))(t)
+	writeNotebook(t, dir, "panic.ipynb", "%%\npanic(\"out of \" + \"cheese\")")
+	writeNotebook(t, dir, "fine.ipynb", "%%\nfmt.Println(1)")
+
+	output, code := scalinglab(t, dir, "run", "--save", "--out=.", "typo.ipynb", "panic.ipynb", "fine.ipynb")
+	if code != 1 || strings.Contains(output, "Traceback") {
+		t.Errorf("exit %d:\n%s", code, output)
+	}
+	for _, want := range []string{"typo.ipynb: cell 2 of 3 failed", "undefined: noSuchFunction", "out of cheese", "2 of 3 notebooks failed"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("no %q in:\n%s", want, output)
+		}
+	}
+	for name, want := range map[string]bool{"fine.html": true, "typo.html": false, "mark": false} {
+		if got := exists(filepath.Join(dir, name)); got != want {
+			t.Errorf("%s exists: %v", name, got)
+		}
+	}
+	if !bytes.Equal(before, must(os.ReadFile(typo))(t)) {
+		t.Error("the failed notebook was changed")
+	}
+}
+
+func TestInterruptedRunLeavesNoCellRunning(t *testing.T) {
+	dir := workDir(t)
+	writeNotebook(t, dir, "endless.ipynb", `%%
+listener, _ := net.Listen("tcp", "127.0.0.1:0")
+os.WriteFile("address.tmp", []byte(listener.Addr().String()), 0o600)
+os.Rename("address.tmp", "address")
+for {
+	listener.Accept()
+}`)
+	cmd := proc.Command(t.Context(), program, "run", "endless.ipynb")
+	cmd.Dir, cmd.Stderr = dir, t.Output()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the cell to start", func() bool { return exists(filepath.Join(dir, "address")) })
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+		t.Errorf("got %v, want exit status 130", err)
+	}
+	address := string(must(os.ReadFile(filepath.Join(dir, "address")))(t))
+	eventually(t, "the cell to end", func() bool { return !answers(address) })
+}
+
+func TestThirdPartyPackage(t *testing.T) {
+	dir := workDir(t)
+	proxy := strings.TrimSpace(must(proc.Output(proc.Command(t.Context(), "go", "env", "GOPROXY")))(t))
+	t.Setenv("MY_PROXY", proxy)
+	path := writeNotebook(t, dir, "uuid.ipynb",
+		"!*GOPROXY=$MY_PROXY go get github.com/google/uuid@v1.6.0",
+		"import \"github.com/google/uuid\"\n%%\nfmt.Println(uuid.Max)")
+	output, code := scalinglab(t, dir, "run", "--save", path)
+	if code != 0 || !bytes.Contains(must(os.ReadFile(path))(t), []byte("ffffffff-ffff")) {
+		t.Errorf("exit %d:\n%s", code, output)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
