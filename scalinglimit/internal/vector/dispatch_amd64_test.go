@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"testing"
 )
 
@@ -51,5 +53,16 @@ func TestNormalsMatchTheirLoopAtExtremeUniforms(t *testing.T) {
 			}
 			checkDraws(t, g, Batch, normalsVector, boxMullerLoop, normalsTolerance)
 		}
+	}
+}
+
+// When a kernel needs more than sixteen registers, avo takes AVX-512's without a word.
+func TestAssemblyNeedsNoAVX512(t *testing.T) {
+	source, err := os.ReadFile("kernels_amd64.s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found := regexp.MustCompile(`AVX512|\b[XY](1[6-9]|[23]\d)\b`).Find(source); found != nil {
+		t.Errorf("the assembly uses %s", found)
 	}
 }

@@ -4,9 +4,10 @@ package vector
 
 const hasAVX2 = false
 
-// With no assembly for this architecture, nothing selects these.
-var (
-	normalsVector, signsVector func(*Xoshiro, []float32)
-	regressVector              func(*Span, int, float64, *Shrink) float64
-	ojaVector                  func(*Span, int, *Weights, *Shrink) (dot, square float64)
-)
+// With no assembly for this architecture, nothing selects the functions below.
+const noAssembly = "vector: no assembly for this architecture"
+
+func normalsVector(*Xoshiro, []float32)                             { panic(noAssembly) }
+func signsVector(*Xoshiro, []float32)                               { panic(noAssembly) }
+func regressVector(*Span, int, float64, *Shrink) float64            { panic(noAssembly) }
+func ojaVector(*Span, int, *Weights, *Shrink) (dot, square float64) { panic(noAssembly) }

@@ -103,7 +103,7 @@ var someWeights = Weights{X: 1.1, Signal: -0.2, Input: 0.3, NextSignal: 0.4}
 func TestKernelsAtEveryLength(t *testing.T) {
 	eachCase(t, func(t *testing.T, c shrinkCase) {
 		r := rand.New(rand.NewPCG(1, 2))
-		for n := range 70 {
+		for n := range 150 {
 			checkKernels(t, randomSpan(r, n+20), n, someWeights, c)
 		}
 		checkKernels(t, randomSpan(r, Block+20), Block, someWeights, c)
@@ -113,7 +113,7 @@ func TestKernelsAtEveryLength(t *testing.T) {
 func TestKernelsOnSpecialValues(t *testing.T) {
 	specials := []float64{0, math.Copysign(0, -1), 5e-324, -1e-300, 150, -400, 1e100, math.Inf(1), math.Inf(-1), math.NaN()}
 	eachCase(t, func(t *testing.T, c shrinkCase) {
-		const n = 23 // a wide turn, a narrow turn and a remainder
+		const n = 64 + 16 + 4 + 3 // a turn of each loop
 		for _, special := range specials {
 			for i := range n {
 				s := randomSpan(rand.New(rand.NewPCG(3, 4)), n)

@@ -11,10 +11,10 @@ type shrink struct {
 	name       string
 	parameters string // its float64 arguments
 	formula    string // η(z), for the kernel's comment
-	// begin emits the first half of η(z), and returns what emits the second. A
-	// turn of the main loop begins this many bundles before it finishes any, which
-	// cuts a long chain of instructions into two that the processor can overlap.
-	begin   func(z bundle) (finish func() bundle)
+	// emit returns η(z). A turn of the main loop works on several bundles, and
+	// moves to the next at each pause. That cuts a long chain of instructions into
+	// short ones which the processor can overlap. No register is kept over a pause.
+	emit    func(z bundle, pause func()) bundle
 	bundles int
 }
 
@@ -23,8 +23,8 @@ var elastic = shrink{
 	parameters: "pull, keep",
 	formula:    "keep*z - pull*sgn(z)",
 	bundles:    1,
-	begin: func(z bundle) func() bundle {
-		return func() bundle { return z.set(VFMSUB213PD, timesSign(parameter("pull"), z), parameter("keep")) }
+	emit: func(z bundle, _ func()) bundle {
+		return z.set(VFMSUB213PD, timesSign(parameter("pull"), z), parameter("keep"))
 	},
 }
 
@@ -33,8 +33,8 @@ var tanh = shrink{
 	name:       "Tanh",
 	parameters: "pull, sharpness",
 	formula:    "z - pull*sgn(z)/cosh²(sharpness*z)",
-	bundles:    2,
-	begin: func(z bundle) func() bundle {
+	bundles:    4,
+	emit: func(z bundle, pause func()) bundle {
 		const floor, round = -500, 0x1.8p52
 		saved := z.spill()
 		t := apply(VANDPD, bits64(1<<63-1), z)
@@ -42,15 +42,16 @@ var tanh = shrink{
 		k := apply(VADDPD, f64(round), t)
 		exponent := apply(VPSLLQ, imm(52), k).spill()
 		r := t.set(VSUBPD, k.set(VSUBPD, f64(round), k), t).spill()
+		pause()
 
-		return func() bundle {
-			n, d := padeExp2(load(VMOVUPD, r))
-			n.set(VPADDQ, exponent, n)
-			sum := apply(VADDPD, n, d)
-			slope := n.set(VDIVPD, sum.set(VMULPD, sum, sum), n.set(VMULPD, d, n))
-			z := load(VMOVUPD, saved)
-			return z.set(VFNMADD231PD, slope, timesSign(apply(VMULPD, f64(4), parameter("pull")), z))
-		}
+		n, d := padeExp2(load(VMOVUPD, r))
+		n.set(VPADDQ, exponent, n)
+		sum := apply(VADDPD, n, d)
+		slope := n.set(VDIVPD, sum.set(VMULPD, sum, sum), n.set(VMULPD, d, n)).spill()
+		pause()
+
+		z = load(VMOVUPD, saved)
+		return z.set(VFNMADD231PD, slope, timesSign(apply(VMULPD, f64(4), parameter("pull")), z))
 	},
 }
 

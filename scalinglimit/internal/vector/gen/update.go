@@ -1,6 +1,8 @@
 package main
 
 import (
+	"iter"
+
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // so that the code reads as assembly
 )
@@ -15,7 +17,7 @@ type span struct{ x, signal, input, next bundle }
 const spanParameters = "x, signal *float64, input, next *float32, n int, "
 
 // update emits loops over the n coordinates that set x to η(step(span)), and then
-// call sum. The first takes whole bundles, and the second a vector at a time.
+// call sum. Each loop takes fewer at a time than the last, down to one vector.
 func update(eta shrink, step func(span) bundle, sum func(s span, x bundle)) {
 	x, signal, input, next := pointer("x"), pointer("signal"), pointer("input"), pointer("next")
 	left, i := Load(Param("n"), GP64()), GP64()
@@ -25,26 +27,41 @@ func update(eta shrink, step func(span) bundle, sum func(s span, x bundle)) {
 		Label(name)
 		CMPQ(left, stride)
 		JL(LabelRef(name + "Done"))
-		spans, finish := make([]span, bundles), make([]func() bundle, bundles)
-		for b := range spans {
+		takeTurns(bundles, func(b int, pause func()) {
 			at := func(array Mem, size int) bundle {
 				return memory(array.Idx(i, uint8(size)).Offset(4*size*width*b), 4*size, width)
 			}
-			spans[b] = span{at(x, 8), at(signal, 8), at(input, 4), at(next, 4)}
-			finish[b] = eta.begin(step(spans[b]))
-		}
-		for b, s := range spans {
-			shrunk := finish[b]()
+			s := span{at(x, 8), at(signal, 8), at(input, 4), at(next, 4)}
+			shrunk := eta.emit(step(s), pause)
 			s.x.move(VMOVUPD, shrunk)
 			sum(s, shrunk)
-		}
+		})
 		ADDQ(stride, i)
 		SUBQ(stride, left)
 		JMP(LabelRef(name))
 		Label(name + "Done")
 	}
-	loop("wide", eta.bundles, width)
-	loop("narrow", 1, 1)
+	if eta.bundles > 1 {
+		loop("bundles", eta.bundles, width)
+	}
+	loop("bundle", 1, width)
+	loop("vector", 1, 1)
+}
+
+// takeTurns runs copies of body in rotation, each as far as its next pause. They
+// must all pause equally often.
+func takeTurns(copies int, body func(index int, pause func())) {
+	resume := make([]func() (int, bool), copies)
+	for i := range resume {
+		next, stop := iter.Pull(func(yield func(int) bool) { body(i, func() { yield(i) }) })
+		defer stop()
+		resume[i] = next
+	}
+	for paused := true; paused; {
+		for _, next := range resume {
+			_, paused = next()
+		}
+	}
 }
 
 // accumulate emits op(x, y, sum) for each copy, sharing out the sums among them.
