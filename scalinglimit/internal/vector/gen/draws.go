@@ -112,7 +112,8 @@ func boxMuller() {
 		f.set(VPADDD, bits32(rootHalfBits), f).set(VSUBPS, f32(1), f)
 
 		Comment("r = sqrt(-2 ln u), with a random sign")
-		r := polynomial("logTerms", 2*width, f, draw).set(VFMADD213PS, power, f)
+		const degree = 2 * width // one draw for each step
+		r := polynomial("logTerms", degree, f, draw).set(VFMADD213PS, power, f)
 		r.move(VSQRTPS, r).set(vpxor, sign, r)
 		cos.move(VMOVUPS, apply(VMULPS, cos, r))
 		sin.move(VMOVUPS, apply(VMULPS, sin, r))
