@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func openBrowser(t *testing.T, address string) browser {
 	if dir := os.Getenv("SCALINGLAB_SCREENSHOTS"); dir != "" {
 		t.Cleanup(func() {
 			picture := must(chromedp.Run(ctx, chromedp.CaptureScreenshot()))(t)
-			if err := os.WriteFile(filepath.Join(dir, t.Name()+".png"), picture, 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(dir, strings.ReplaceAll(t.Name(), "/", "-")+".png"), picture, 0o600); err != nil {
 				t.Error(err)
 			}
 		})
@@ -76,6 +77,16 @@ func await[T any](b browser, expression string) T {
 func (b browser) see(selector, text string) {
 	b.t.Helper()
 	await[bool](b, fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))", selector, text))
+}
+
+// click clicks the middle of an element, once it shows.
+func (b browser) click(selector string) {
+	b.t.Helper()
+	at := await[[2]float64](b, fmt.Sprintf(`(() => {
+		const box = document.querySelector(%q)?.getBoundingClientRect();
+		return box?.width && [box.x + box.width / 2, box.y + box.height / 2];
+	})()`, selector))
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
 }
 
 func (b browser) count(selector string) int {

@@ -15,6 +15,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
 )
 
 // longSimulation takes some minutes, in the scope of modelCell.
@@ -28,16 +30,18 @@ func openLab(t *testing.T, dir string, args ...string) browser {
 	return b
 }
 
+// awaitIdle also accepts "unknown", which the lab shows until a first cell has run.
 func (b browser) awaitIdle() {
 	b.t.Helper()
-	b.see("#jp-main-statusbar", "Go (scalinglab) | Idle")
+	b.see(".jp-Toolbar-kernelName", setup.KernelTitle)
+	await[bool](b, `["idle", "unknown"].includes(document.querySelector(".jp-Notebook-ExecutionIndicator")?.dataset.status)`)
 	await[bool](b, `!document.querySelector("#jupyterlab-splash") && !!document.querySelector(".jp-Cell.jp-mod-active")`)
 }
 
 // press clicks the button of the notebook's toolbar that runs command.
 func (b browser) press(command string) {
 	b.t.Helper()
-	b.do(chromedp.Click(fmt.Sprintf(`.jp-NotebookPanel-toolbar [data-command=%q]`, command)))
+	b.click(fmt.Sprintf(`.jp-NotebookPanel-toolbar [data-command=%q]`, command))
 }
 
 // runCell runs the selected cell, and returns once it is the nth to have ended.
@@ -125,7 +129,8 @@ func TestCompletionArrivesAfterTheLabHasStarted(t *testing.T) {
 	b := openBrowser(t, address.String())
 	b.awaitIdle()
 	b.runCell(1)
-	b.do(chromedp.Click(".jp-Cell.jp-mod-active .cm-content"), chromedp.KeyEvent("var m = model.S"))
+	b.click(".jp-Cell.jp-mod-active .cm-content")
+	b.do(chromedp.KeyEvent("var m = model.S"))
 	// gopls answers with nothing until it has loaded the workspace.
 	eventually(t, "a list of completions", func() bool {
 		b.do(chromedp.KeyEvent(kb.Tab), chromedp.Sleep(2*time.Second))

@@ -49,8 +49,10 @@ func Start(ctx context.Context, jupyter setup.Jupyter, opts Options) (*Server, e
 	ctx, stop := context.WithCancel(ctx)
 	token, page := rand.Text(), firstPage(opts.Dir)
 	cmd := jupyter.Command(ctx, "lab", arguments(jupyter.Site, opts, page)...)
-	// Other users can read a command line, so the token goes in the environment.
-	cmd.Env = append(cmd.Env, "JUPYTER_TOKEN="+token, "PATH="+proc.PathWith(jupyter.Site.CompletionDir()))
+	cmd.Env = append(cmd.Env,
+		"JUPYTER_TOKEN="+token, // not on the command line, which other users can read
+		"JUPYTERLAB_WORKSPACES_DIR="+jupyter.WorkspacesDir(opts.Dir),
+		"PATH="+proc.PathWith(jupyter.Site.CompletionDir()))
 	cmd.Stdout, cmd.Stderr = logFile, logFile
 
 	server := &Server{exited: make(chan struct{})}

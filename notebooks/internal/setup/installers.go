@@ -91,8 +91,8 @@ func (s Site) tryInstallers(ctx context.Context, part string, all []installer, a
 func (in installer) run(ctx context.Context, prefix string) error {
 	for _, argv := range in.commands(prefix) {
 		cmd := proc.Command(ctx, argv[0], argv[1:]...)
-		// Stay out of the user's list of environments.
-		cmd.Env = append(cmd.Environ(), "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false")
+		// Stay out of the user's list of environments, where the installer allows it.
+		cmd.Env = append(cmd.Environ(), "CONDA_REGISTER_ENVS=false")
 		if _, err := proc.Output(cmd); err != nil {
 			return err
 		}
