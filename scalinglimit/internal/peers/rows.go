@@ -1,0 +1,70 @@
+package main
+
+import (
+	sl "github.com/scalinglab/scalinglab/scalinglimit"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
+)
+
+// comparisons returns the rows of the table. Simulations are timed per
+// coordinate update, and limits per solution.
+func comparisons(peers *python) []row {
+	var (
+		lasso   = sl.Regression().Signal(sl.Sparse(0.1, 1)).Start(sl.Normal(0, 1)).Penalty(sl.L1(0.1)).StepSize(0.2).Noise(1)
+		trapped = lasso.Signal(sl.Sparse(0.1, 3)).Penalty(sl.Tanh(0.7, 2))
+
+		mkl   = peers.peer("MKL + Numba", "mkl_numba")
+		numpy = peers.peer("NumPy + Numba", "numpy_numba")
+		scipy = peers.peer("SciPy BDF", "scipy_limit")
+
+		simulated  = simulation("Lasso, n = 10⁴", lasso.Simulate(), 10_000, 2)
+		rademacher = lasso.Simulate().Inputs(sl.Rademacher)
+		solved     = limit("Lasso limit to 1e-6", lasso.Limit().At(0.2, 2, 4, 10).Tolerance(1e-6))
+	)
+	return []row{
+		{simulated, mkl, fasterBy(3)},
+		{simulation("Lasso, n = 10⁵", lasso.Simulate(), 100_000, 0.04), mkl, fasterBy(3)},
+		{simulation("Rademacher inputs, n = 10⁴", rademacher, 10_000, 4), mkl, fasterBy(7)},
+		{simulation("Rademacher inputs, n = 10⁵", rademacher, 100_000, 0.08), mkl, fasterBy(7)},
+		{portable(simulation("Lasso, portable path, n = 10⁴", lasso.Simulate(), 10_000, 0.4)), numpy, fasterBy(1.3)},
+		{simulation("Tanh penalty, n = 10⁴", trapped.Simulate(), 10_000, 2), simulated, costing(2)},
+		{simulation("Lasso, n = 1000", lasso.Simulate(), 1000, 100), simulated, target{cost: true}},
+		{simulation("Lasso, n = 100", lasso.Simulate(), 100, 5000), simulated, target{cost: true}},
+		{solved, scipy, fasterBy(20)},
+		{limit("Tanh limit to t = 10⁴", trapped.Limit().At(10, 100, 1000, 10_000)), solved, costing(25)},
+	}
+}
+
+// simulation runs one trial in dimension n until a time.
+func simulation(name string, s sl.SimulationBuilder, n int, until float64) *workload {
+	return timed(name, float64(n)*float64(n)*until, func() error {
+		_, err := s.Dimension(n).Trials(1).Workers(1).At(until).Run()
+		return err
+	})
+}
+
+func limit(name string, l sl.LimitBuilder) *workload {
+	return timed(name, 1, func() error {
+		_, err := l.Solve()
+		return err
+	})
+}
+
+// portable makes w run without the assembly.
+func portable(w *workload) *workload {
+	return &workload{name: w.name, lap: func() (seconds float64, err error) {
+		for path := range vector.Paths() {
+			if path == "portable" {
+				seconds, err = w.lap()
+			}
+		}
+		return seconds, err
+	}}
+}
+
+// fastestPath names the kernels that every other workload runs on.
+func fastestPath() (name string) {
+	for name = range vector.Paths() {
+		break
+	}
+	return name
+}
