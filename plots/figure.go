@@ -18,6 +18,8 @@ type Figure struct {
 	chart chart.Chart
 	edits []func(map[string]any)
 	err   error
+
+	quantity string // the name of the first Curve, which labels the y axis while it fits
 }
 
 // failed returns a figure that only reports an error.

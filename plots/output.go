@@ -34,7 +34,7 @@ func (f Figure) Show() {
 }
 
 // Save writes the figure in the format that the path's extension names: .html,
-// .png, .svg or .pdf. If it fails, a file already at the path is left as it was.
+// .png, .svg or .pdf. The file is replaced atomically, except on Windows.
 func (f Figure) Save(path string) error {
 	content, err := f.render(filepath.Ext(path))
 	if err == nil {

@@ -68,10 +68,7 @@ func (f Figure) add(setter string, s chart.Series) Figure {
 	}
 	s.X, s.Y, s.Low, s.High = slices.Clone(s.X), slices.Clone(s.Y), slices.Clone(s.Low), slices.Clone(s.High)
 	return f.panels(func(p *chart.Panel) {
-		s.Color = p.NextColor()
-		if i := slices.IndexFunc(p.Series, func(t chart.Series) bool { return t.Name == s.Name }); i >= 0 && s.Name != "" {
-			s.Color = p.Series[i].Color
-		}
+		s.Color = p.ColorOf(s.Name)
 		p.Series = append(p.Series, s)
 	})
 }

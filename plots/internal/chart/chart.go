@@ -24,7 +24,15 @@ type Frame struct {
 	Panels []Panel
 }
 
-// Panel is one pair of axes and what is drawn on them. Across frames a panel
+// Caption returns a panel's title with the frame's label, for where there is no slider.
+func (f Frame) Caption(title string) string {
+	if title == "" {
+		return f.Label
+	}
+	return title + ", " + f.Label
+}
+
+// Panel is one pair of axes and what is drawn on them. Along a slider a panel
 // keeps its x range, while its y range follows the data.
 type Panel struct {
 	Title       string
@@ -40,6 +48,8 @@ type Axis struct {
 	Label    string
 	Log      bool
 	Min, Max *float64 // nil follows the data
+	// Focus, if set, is the part of the data that is worth following.
+	Focus *[2]float64
 }
 
 // Kind is the way that a series is drawn.
@@ -124,12 +134,33 @@ func (p Panel) NextColor() Color {
 	return next
 }
 
+// ColorOf returns the colour of the series with a name, or the next if there is none.
+func (p Panel) ColorOf(name string) Color {
+	for _, s := range p.Series {
+		if s.Name == name && name != "" {
+			return s.Color
+		}
+	}
+	return p.NextColor()
+}
+
 // Spread returns at most k evenly spaced indices below n, with both ends.
 func Spread(n, k int) []int {
 	indices := make([]int, min(n, k))
 	for i := 1; i < len(indices); i++ {
 		gaps := len(indices) - 1
 		indices[i] = (i*(n-1) + gaps/2) / gaps
+	}
+	return indices
+}
+
+// Early is Spread with the indices crowded towards the start, where a process
+// that settles changes fastest.
+func Early(n, k int) []int {
+	indices := make([]int, min(n, k))
+	for i := 1; i < len(indices); i++ {
+		gaps := len(indices) - 1
+		indices[i] = max(i, i*i*(n-1)/(gaps*gaps))
 	}
 	return indices
 }

@@ -66,11 +66,18 @@ func (p *Panel) overlay(top Panel, tag string) error {
 	p.X, p.Y = p.X.or(top.X), p.Y.or(top.Y)
 	p.EqualAspect = p.EqualAspect || top.EqualAspect
 	p.Rules = append(p.Rules, top.Rules...)
-	below, shift := p.Series, p.NextColor()
+	below, shift := p.Series, Color(0) // the least that frees top's colours
 	for _, s := range top.Series {
 		if s.Color != Neutral {
-			s.Color += shift
+			shift = max(shift, p.NextColor()-s.Color)
 		}
+	}
+	for _, s := range top.Series {
+		if s.Color == Neutral { // a reference line keeps its name and its grey
+			p.Series = append(p.Series, s)
+			continue
+		}
+		s.Color += shift
 		if s.Name != "" && slices.ContainsFunc(below, func(b Series) bool { return b.Name == s.Name }) {
 			s.Name += " (" + tag + ")"
 		}
@@ -80,7 +87,13 @@ func (p *Panel) overlay(top Panel, tag string) error {
 }
 
 func (a Axis) or(b Axis) Axis {
-	return Axis{Label: cmp.Or(a.Label, b.Label), Log: a.Log || b.Log, Min: cmp.Or(a.Min, b.Min), Max: cmp.Or(a.Max, b.Max)}
+	if a.Focus != nil && b.Focus != nil {
+		a.Focus = &[2]float64{min(a.Focus[0], b.Focus[0]), max(a.Focus[1], b.Focus[1])}
+	}
+	return Axis{
+		Label: cmp.Or(a.Label, b.Label), Log: a.Log || b.Log,
+		Min: cmp.Or(a.Min, b.Min), Max: cmp.Or(a.Max, b.Max), Focus: cmp.Or(a.Focus, b.Focus),
+	}
 }
 
 // frame returns a chart with the notes and the slider of the charts, and no panels.

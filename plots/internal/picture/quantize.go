@@ -7,6 +7,9 @@ import (
 	"image/color"
 	"maps"
 	"slices"
+
+	"github.com/scalinglab/scalinglab/plots/internal/chart"
+	"github.com/scalinglab/scalinglab/plots/internal/scene"
 )
 
 // quantize reduces an opaque image to 256 colours, which makes a chart's PNG
@@ -26,9 +29,8 @@ func quantize(img *image.RGBA) *image.Paletted {
 
 	// Take colours from the commonest down. One that only smooths an edge must
 	// differ more from those already taken.
-	var palette color.Palette
 	index := make(map[uint32]uint8, len(common))
-	var taken []uint32
+	taken := greys()
 	for _, c := range common {
 		nearest, gap := 0, 1<<20
 		for i, t := range taken {
@@ -37,13 +39,16 @@ func quantize(img *image.RGBA) *image.Paletted {
 			}
 		}
 		if len(taken) < 256 && (gap > 1200 || gap > 4 && flat[c] && len(taken) < 220) {
-			r, g, b := channels(c)
 			nearest, taken = len(taken), append(taken, c)
-			palette = append(palette, color.RGBA{R: r, G: g, B: b, A: 0xff})
 		}
 		index[c] = uint8(nearest & 0xff)
 	}
 
+	palette := make(color.Palette, len(taken))
+	for i, c := range taken {
+		r, g, b := channels(c)
+		palette[i] = color.RGBA{R: r, G: g, B: b, A: 0xff}
+	}
 	out := image.NewPaletted(img.Rect, palette)
 	eachRun(img, func(c uint32, from, to int) {
 		for i, k := from, index[c]; i < to; i++ {
@@ -51,6 +56,19 @@ func quantize(img *image.RGBA) *image.Paletted {
 		}
 	})
 	return out
+}
+
+// greys returns the colours of paper, grid lines, axes and text, which are too
+// thin to earn a place in the palette but must not fade or take a tint.
+func greys() []uint32 {
+	var packed []uint32
+	for _, c := range []color.NRGBA{
+		scene.Paper, chart.RGB(0xf4f5f7), scene.GridColor, chart.RGB(0xd0d4d9), chart.RGB(0xaeb4bc),
+		scene.AxisColor, chart.RGB(0x707982), scene.Muted, scene.Ink,
+	} {
+		packed = append(packed, binary.LittleEndian.Uint32([]byte{c.R, c.G, c.B, c.A}))
+	}
+	return packed
 }
 
 // eachRun visits each stretch of pixels of one colour.

@@ -32,27 +32,24 @@ func Live(c chart.Chart) ([]Scene, error) {
 	return scenes, err
 }
 
-// Still returns the one scene of a picture of c. It shows a few of c's frames.
+// Still returns the one scene of a picture of c. It shows a few of c's frames,
+// each on the ranges that suit it.
 func Still(c chart.Chart) (Scene, error) {
 	if err := c.Check(); err != nil {
 		return Scene{}, err
 	}
-	frames := ranged(c.Frames)
-	panels, columns := frames[0], c.Columns
-	if len(frames) > 1 {
+	panels, columns := ranged(c.Frames[:1])[0], c.Columns
+	if n := len(c.Frames); n > 1 {
 		shown := 3 // a frame in each row
-		if panels, columns = nil, min(len(frames[0]), 4); columns == 1 {
+		if panels, columns = nil, min(len(panels), 4); columns == 1 {
 			shown, columns = 4, 2
-			if len(frames) == 3 {
+			if n == 3 {
 				columns = 3
 			}
 		}
-		for _, i := range chart.Spread(len(frames), shown) {
-			for _, p := range frames[i] {
-				if p.Title != "" {
-					p.Title += ", "
-				}
-				p.Title += c.Frames[i].Label
+		for _, i := range chart.Early(n, shown) {
+			for _, p := range ranged(c.Frames[i : i+1])[0] {
+				p.Title = c.Frames[i].Caption(p.Title)
 				panels = append(panels, p)
 			}
 		}
@@ -82,7 +79,7 @@ func newLayout(c chart.Chart, frames [][]panel, columns int) *layout {
 	}
 	l := &layout{chart: c.WithNotes(caveats(c)...), frames: frames, columns: columns, rows: (n + columns - 1) / columns}
 	l.byColumn, l.byRow, l.own = make([]margins, l.columns), make([]margins, l.rows), make([][]Key, n)
-	if all := slices.Concat(frames...); n == 1 || shareLegend(all) {
+	if all := slices.Concat(frames...); n == 1 && all[0].Title == "" || n > 1 && shareLegend(all) {
 		l.shared = keys(all...)
 		return l
 	}
@@ -114,7 +111,7 @@ func (l *layout) scenes() ([]Scene, error) {
 		}
 		for i, s := range scenes {
 			for j, p := range s.Plots {
-				s.Plots[j].Marks = p.marks(l.frames[i][j].Series)
+				s.Plots[j].Marks = p.marks(l.frames[i][j])
 			}
 		}
 		return scenes, nil

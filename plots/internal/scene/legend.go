@@ -17,7 +17,7 @@ func keys(panels ...panel) []Key {
 			if i < 0 {
 				i, keys = len(keys), append(keys, Key{Name: s.Name})
 			}
-			st := style(s)
+			st := p.style(s)
 			if !slices.ContainsFunc(keys[i].Styles, func(t Style) bool { return t.layer() == st.layer() }) {
 				keys[i].Styles = append(keys[i].Styles, st)
 				slices.SortFunc(keys[i].Styles, func(a, b Style) int { return a.layer() - b.layer() })
@@ -30,7 +30,7 @@ func keys(panels ...panel) []Key {
 // shareLegend reports whether one legend is right for all of several panels.
 func shareLegend(panels []panel) bool {
 	first := keys(panels[0])
-	return len(panels) > 1 && !slices.ContainsFunc(panels, func(p panel) bool { return !reflect.DeepEqual(keys(p), first) })
+	return !slices.ContainsFunc(panels, func(p panel) bool { return !reflect.DeepEqual(keys(p), first) })
 }
 
 // flow places the keys in rows from (left, top), and returns the height used.

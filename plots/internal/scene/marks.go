@@ -63,8 +63,25 @@ func (s Style) Corners() []Point {
 	return corners
 }
 
-// style returns the look of a series.
-func style(s chart.Series) Style {
+// shape returns the shape of the markers of a colour. The first are circles.
+func (p panel) shape(c chart.Color) Shape {
+	var seen []chart.Color
+	for _, s := range p.Series {
+		if s.Kind == chart.Markers && !slices.Contains(seen, s.Color) {
+			seen = append(seen, s.Color)
+		}
+	}
+	return Shape(slices.Index(seen, c)) % shapes
+}
+
+// crowded reports whether several paths have the name.
+func (p panel) crowded(name string) bool {
+	named := func(s chart.Series) bool { return s.Kind == chart.Path && s.Name == name }
+	return slices.ContainsFunc(p.Series[slices.IndexFunc(p.Series, named)+1:], named)
+}
+
+// style returns the look of one of the panel's series.
+func (p panel) style(s chart.Series) Style {
 	st := Style{Color: s.Color.NRGBA()}
 	switch s.Kind {
 	case chart.Line, chart.Steps, chart.Loop:
@@ -72,9 +89,12 @@ func style(s chart.Series) Style {
 	case chart.Dashed:
 		st.Width, st.Dashes = 1.5, []float64{6, 4}
 	case chart.Path:
-		st.Width, st.Color.A = 0.8, 0x90
+		st.Width = 1
+		if p.crowded(s.Name) {
+			st.Width, st.Color.A = 0.8, 0x90
+		}
 	case chart.Markers:
-		st.Radius, st.Shape = 3.3, Shape(max(s.Color-1, 0))%shapes
+		st.Radius, st.Shape = 3.3, p.shape(s.Color)
 		if len(s.X) > 80 {
 			st.Radius = 2
 		}
@@ -88,11 +108,11 @@ func style(s chart.Series) Style {
 	return st
 }
 
-// marks returns what p draws for its series: areas first, then lines, then dots.
-func (p Plot) marks(series []chart.Series) []Mark {
+// marks returns what p draws for a panel: areas first, then lines, then dots.
+func (p Plot) marks(of panel) []Mark {
 	var marks []Mark
-	for _, s := range series {
-		m := Mark{Name: s.Name, Style: style(s), Data: s.Kind != chart.Band && s.Kind != chart.Path}
+	for _, s := range of.Series {
+		m := Mark{Name: s.Name, Style: of.style(s), Data: s.Kind != chart.Band && s.Kind != chart.Path}
 		switch s.Kind {
 		case chart.Band:
 			m.Runs = p.band(s)

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/scalinglab/scalinglab/plots/internal/chart"
 )
@@ -19,7 +20,7 @@ func ranged(frames []chart.Frame) [][]panel {
 		x := newExtent(first.X)
 		ys := make([]extent, len(frames))
 		for i, f := range frames {
-			ys[i] = newExtent(f.Panels[j].Y)
+			x.axis, ys[i] = f.Panels[j].X, newExtent(f.Panels[j].Y)
 			measure(f.Panels[j], &x, &ys[i])
 		}
 		for i, f := range frames {
@@ -41,13 +42,18 @@ func measure(p chart.Panel, x, y *extent) {
 		if s.Kind == chart.Markers || s.Kind == chart.Scatter || s.Kind == chart.Loop {
 			x.pad = 0.03
 		}
-		x.add(s.X...)
+		for _, v := range s.X {
+			if f := p.X.Focus; f != nil {
+				v = min(max(v, f[0]), f[1])
+			}
+			x.add(v)
+		}
 		if s.Kind == chart.Histogram {
 			y.add(0)
 		}
 		for _, values := range [][]float64{s.Y, s.Low, s.High} {
 			for i, v := range values {
-				if showable(s.X[i], p.X.Log) && x.admits(s.X[i]) {
+				if showable(s.X[i], p.X.Log) && (x.admits(s.X[i]) || crosses(s, i, p.X)) {
 					y.add(v)
 				}
 			}
@@ -61,6 +67,14 @@ func measure(p chart.Panel, x, y *extent) {
 			x.pad = 0.03
 		}
 	}
+}
+
+// crosses reports whether a line from point i to a neighbour spans all of a fixed
+// range, which then has no point of its own to fit the y axis to.
+func crosses(s chart.Series, i int, x chart.Axis) bool {
+	around := s.X[max(i-1, 0):min(i+2, len(s.X))]
+	spans := func(v float64) bool { return min(v, s.X[i]) < *x.Min && max(v, s.X[i]) > *x.Max }
+	return x.Min != nil && x.Max != nil && slices.ContainsFunc(around, spans)
 }
 
 // omissions counts the values that the axes have no place for.

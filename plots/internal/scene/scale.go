@@ -71,8 +71,11 @@ func (e *extent) add(values ...float64) {
 	}
 }
 
-// admits reports whether v is inside the ends that the user fixed.
+// admits reports whether v is inside the ends that are fixed, or else in focus.
 func (e *extent) admits(v float64) bool {
+	if f := e.axis.Focus; f != nil && e.axis.Min == nil && e.axis.Max == nil {
+		return v >= f[0] && v <= f[1]
+	}
 	return (e.axis.Min == nil || v >= *e.axis.Min) && (e.axis.Max == nil || v <= *e.axis.Max)
 }
 
