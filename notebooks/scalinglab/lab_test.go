@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -122,7 +121,7 @@ func TestProgressAdvancesAndAnInterruptStopsIt(t *testing.T) {
 
 func TestCompletionArrivesAfterTheLabHasStarted(t *testing.T) {
 	dir := workDir(t)
-	writeNotebook(t, dir, "01-empty.ipynb", modelCell, "")
+	writeNotebook(t, dir, "01-empty.ipynb", modelCell, "%%\n")
 	address := startLab(t, dir)
 	eventually(t, "gopls", func() bool { return exists(filepath.Join(os.Getenv("SCALINGLAB_HOME"), "completion", "gopls")) })
 
@@ -130,11 +129,6 @@ func TestCompletionArrivesAfterTheLabHasStarted(t *testing.T) {
 	b.awaitIdle()
 	b.runCell(1)
 	b.click(".jp-Cell.jp-mod-active .cm-content")
-	b.do(chromedp.KeyEvent("var m = model.S"))
-	// gopls answers with nothing until it has loaded the workspace.
-	eventually(t, "a list of completions", func() bool {
-		b.do(chromedp.KeyEvent(kb.Tab), chromedp.Sleep(2*time.Second))
-		return b.count(".jp-Completer-item") > 1
-	})
+	b.do(chromedp.KeyEvent(kb.ArrowDown + "model.S" + kb.Tab))
 	b.see(".jp-Completer-item", "StepSize")
 }

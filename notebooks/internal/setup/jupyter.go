@@ -16,6 +16,13 @@ import (
 
 const jupyterPart = "jupyterlab"
 
+// labDefaults keeps the lab from asking about news, and from dropping the
+// kernel's completions, which take longer than the second that it allows.
+const labDefaults = `{
+ "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": false},
+ "@jupyterlab/completer-extension:manager": {"providerTimeout": 30000}
+}`
+
 // Jupyter runs the programs of one JupyterLab installation with the site's
 // kernel and settings in place of the user's.
 type Jupyter struct {
@@ -91,9 +98,7 @@ func (s Site) usersJupyter() (Jupyter, bool) {
 }
 
 func (s Site) installJupyter(ctx context.Context) (Jupyter, error) {
-	// Without this the lab opens by asking whether to fetch news.
-	const quiet = `{"@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": false}}`
-	if err := writeFile(s.path("jupyter", "config", "labconfig", "default_setting_overrides.json"), []byte(quiet)); err != nil {
+	if err := writeFile(s.path("jupyter", "config", "labconfig", "default_setting_overrides.json"), []byte(labDefaults)); err != nil {
 		return Jupyter{}, homeError(err)
 	}
 	if j, ok := s.privateJupyter(); ok {
