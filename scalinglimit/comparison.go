@@ -1,0 +1,88 @@
+package scalinglimit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
+)
+
+// Comparison holds a mean-field model's limit against its real algorithm.
+type Comparison struct {
+	Limit *Limit
+	Runs  *Runs // at the largest dimension
+
+	smaller []*Runs
+}
+
+// ByDimension returns the runs at every dimension, from the smallest to Runs.
+func (c *Comparison) ByDimension() []*Runs { return append(slices.Clone(c.smaller), c.Runs) }
+
+// Gap is the simulation's Metric less the limit's, with the spread of the one and the
+// error of the other. A gap of a few standard errors is chance, or the bias of finite n.
+func (c *Comparison) Gap() Curve {
+	limit := c.Limit.Metric()
+	gap := c.Runs.Metric()
+	floats.Sub(gap.Values, limit.Values)
+	gap.Name, gap.Error = "gap in "+gap.Name, limit.Error
+	return gap
+}
+
+// Wasserstein is the distance between the simulated and predicted laws of all the estimates.
+func (c *Comparison) Wasserstein() (Curve, error) {
+	return PopulationPair{c.Limit.Population, c.Runs.Population}.Wasserstein()
+}
+
+// Given narrows both sides as [Population.Given] does.
+func (c *Comparison) Given(value float64) PopulationPair {
+	return PopulationPair{c.Limit.Given(value), c.Runs.Given(value)}
+}
+
+// GivenBetween narrows both sides as [Population.GivenBetween] does.
+func (c *Comparison) GivenBetween(lo, hi float64) PopulationPair {
+	return PopulationPair{c.Limit.GivenBetween(lo, hi), c.Runs.GivenBetween(lo, hi)}
+}
+
+// GivenNonzero narrows both sides to the signal's support.
+func (c *Comparison) GivenNonzero() PopulationPair {
+	return PopulationPair{c.Limit.GivenNonzero(), c.Runs.GivenNonzero()}
+}
+
+// String is a short summary.
+func (c *Comparison) String() string {
+	limit, runs := c.Limit.Metric(), c.Runs.Metric()
+	text := fmt.Sprintf("Comparison for %s\n%s\n%s", c.Limit.Parameters, c.Runs.setUp(), table(limit.Times,
+		column{limit.Name + ": limit", "%.6g", limit.Values}, column{"simulated", "%.6g", runs.Values},
+		column{"gap", "%.2g", c.Gap().Values}, column{"std. error", "%.2g", runs.StdErr}))
+	if convergence, err := c.Convergence(); err == nil {
+		text += "\n" + convergence.String()
+	}
+	return text + noteLines(slices.Concat(c.Limit.Notes, c.Runs.Notes))
+}
+
+// PopulationPair is the same coordinates in a limit and in a simulation.
+type PopulationPair struct {
+	Limit, Runs Population
+}
+
+// Wasserstein is the distance W₁ from each trial's estimates to the limit's law, in the units
+// of x: how far they must move, on average, to match it. It shrinks like 1/√n.
+func (p PopulationPair) Wasserstein() (Curve, error) {
+	predicted, err := p.Limit.laws()
+	if err != nil {
+		return Curve{}, err
+	}
+	simulated, err := p.Runs.laws()
+	if err != nil {
+		return Curve{}, err
+	}
+	if p.Limit.Simulated() || !p.Runs.Simulated() || !slices.Equal(p.Limit.Times, p.Runs.Times) {
+		return Curve{}, errors.New("Wasserstein needs a limit and a simulation with the same times")
+	}
+	return p.Runs.tabulate("Wasserstein distance", func(time int) []float64 {
+		return joint.Wasserstein(p.Limit.counted(predicted(time))[0], simulated(time))
+	})
+}

@@ -1,0 +1,91 @@
+package scalinglimit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
+)
+
+// Curve is a quantity over time. Each slice is nil or has one entry for each time.
+type Curve struct {
+	Name   string
+	Times  []float64
+	Values []float64 // the prediction, or the mean over trials
+
+	// StdDev is the spread of one trial, and StdErr that of their mean.
+	// Both are nil for a prediction, and for a single trial.
+	StdDev, StdErr []float64
+	// Error bounds the solver's error, by its own estimate. It is nil for a simulation.
+	Error []float64
+
+	Notes []string // what to know before trusting the values
+}
+
+// At returns the value at a recorded time.
+func (c Curve) At(t float64) (float64, error) {
+	i, err := indexOfTime(c.Times, t)
+	if err != nil {
+		return 0, err
+	}
+	return c.Values[i], nil
+}
+
+// String is a table of the curve, thinned to about a dozen rows.
+func (c Curve) String() string {
+	return table(c.Times, c.columns(c.Name)...) + noteLines(c.Notes)
+}
+
+// column is a column of a table.
+type column struct {
+	title, format string
+	values        []float64
+}
+
+func (c Curve) columns(title string) []column {
+	return []column{{title, "%.6g", c.Values}, {"std. error", "%.2g", c.StdErr}, {"error", "%.1g", c.Error}}
+}
+
+// table lays out the columns that have values, beside at most 12 of the times.
+func table(times []float64, columns ...column) string {
+	return tableBy("t", times, columns...)
+}
+
+func tableBy(key string, keys []float64, columns ...column) string {
+	columns = slices.DeleteFunc(append([]column{{key, "%.6g", keys}}, columns...), func(c column) bool { return c.values == nil })
+	var lines []string
+	row := func(cell func(column) string) {
+		var line strings.Builder
+		for _, c := range columns {
+			line.WriteString(cell(c) + "\t")
+		}
+		lines = append(lines, line.String())
+	}
+	row(func(c column) string { return c.title })
+	stride := max(1, (len(keys)+8)/10)
+	for i := range keys {
+		if i%stride == 0 || i == len(keys)-1 {
+			row(func(c column) string { return fmt.Sprintf(c.format, c.values[i]) })
+		}
+	}
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	_, _ = aligned.Write([]byte(strings.Join(lines, "\n") + "\n")) // a strings.Builder cannot fail
+	_ = aligned.Flush()
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func noteLines(notes []string) (text string) {
+	for _, note := range notes {
+		text += "\nNote: " + note
+	}
+	return text
+}
+
+// curveOfTrials summarises one row of values for each trial.
+func curveOfTrials(name string, times []float64, rows [][]float64) Curve {
+	s := ensemble.Summarize(rows)
+	return Curve{Name: name, Times: slices.Clone(times), Values: s.Mean, StdDev: s.StdDev, StdErr: s.StdErr}
+}

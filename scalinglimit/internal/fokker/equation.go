@@ -1,0 +1,95 @@
+// Package fokker solves the nonlinear Fokker-Planck equation of a mean-field limit,
+//
+//	∂μ/∂t = −∂(Gμ)/∂x + (Λ/2) ∂²μ/∂x²,
+//
+// for the density μ of x given the signal ξ, where the drift G and the diffusion Λ
+// depend on averages over μ and the signal.
+//
+// Each value of ξ has a lane: a mesh of its own, on which the distribution function is
+// a continuous piecewise polynomial (Galerkin spectral elements). Lanes meet only through
+// the averages, and step together by an L-stable Rosenbrock method. Meshes, domains and
+// steps adapt. Every problem is solved at two accuracies, whose gap is the error estimate.
+package fokker
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
+)
+
+// Equation gives the coefficients of the equation. Its functions may have jumps and
+// kinks anywhere, and may raise faults (see package fault).
+type Equation struct {
+	// Averages are the functions whose means are tracked. The first Feedback of them
+	// are the order parameters, on which the coefficients depend.
+	Averages []func(x, signal float64) float64
+	Feedback int
+	// Force is the part of the drift that depends on x alone. It may be nil.
+	Force func(x float64) float64
+	// Field gives the rest of the coefficients. It must not keep orders.
+	Field func(t float64, orders []float64) Field
+	// Varies says that Field depends on t.
+	Varies bool
+}
+
+// Field holds the coefficients at one instant. The drift is
+// Pull·ξ − Stiffness·x + Force(x) + Extra(x, ξ).
+type Field struct {
+	Diffusion       float64 // Λ
+	Pull, Stiffness float64
+	Extra           func(x, signal float64) float64 // may be nil
+}
+
+// Problem is an equation with its data.
+type Problem struct {
+	Equation
+	Signal, Start *measure.Measure // independent at time 0
+	Times         []float64        // increasing, from 0 or later
+	// Tolerance bounds the error of the averages (relative above 1) and of the
+	// distribution functions.
+	Tolerance float64
+	// Window, if positive, selects the contraction map and is its longest window.
+	Window float64
+}
+
+// Solution is the outcome of one pass at one accuracy.
+type Solution struct {
+	Averages [][]float64 // by time, then as in Equation.Averages
+	Strata   []Stratum
+	Work     Work
+}
+
+// Stratum is the part of a solution whose signal lies in one stratum.
+type Stratum struct {
+	measure.Stratum
+	Rule      measure.Points       // the signal values that were solved for
+	Densities [][]legendre.Density // by time, then by node of Rule; nil at time 0
+}
+
+// Work describes how a pass went.
+type Work struct {
+	Steps     int     // accepted time steps
+	Cells     int     // the most cells at one time, over all lanes
+	MassError float64 // the largest distance of a lane's mass from 1
+	Collapsed bool    // the diffusion was held at its floor at one of the times
+	Windows   []Window
+}
+
+// The causes of a Failure.
+var (
+	ErrDiverged    = errors.New("the solution grows without bound")
+	ErrNoDiffusion = errors.New("the diffusion is zero, so the solution has no density")
+	ErrTooSharp    = errors.New("the density is too narrow to follow, as the diffusion is tiny beside the drift")
+	ErrNoContract  = errors.New("the contraction map does not converge, however short its window")
+)
+
+// Failure says when and why a pass could not go on.
+type Failure struct {
+	Time  float64
+	Cause error
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("at t = %.4g, %v", f.Time, f.Cause) }
+func (f *Failure) Unwrap() error { return f.Cause }

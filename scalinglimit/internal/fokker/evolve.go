@@ -1,0 +1,249 @@
+package fokker
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
+)
+
+// maxEffort is how many cell steps a lane may take from one time to the next.
+const maxEffort = 400_000
+
+// accuracy sets how finely one pass works.
+type accuracy struct {
+	strata    []measure.Stratum
+	nodes     int     // in each stratum's rule
+	tolerance float64 // for one step and one cell
+}
+
+// solver is the state of one pass.
+type solver struct {
+	eq        Equation
+	tolerance float64
+	floor     float64 // the least diffusion, which keeps a collapsing density finite
+	blur      blur
+	maxStep   float64
+
+	lanes      []*lane
+	time, step float64
+	averages   []float64
+	magnitudes []float64 // the averages with no cancellation between cells
+	leeways    []float64 // the error that each average can bear
+	base       Field
+	work       Work
+	onStep     func(end float64) // if not nil, called before each step is kept
+
+	rises     [stages][]float64 // the change of the averages in each stage
+	responses [][]float64       // and in response to each order parameter
+	coupling  *mat.Dense
+	scratch   []float64
+}
+
+// newSolver returns a solver with one lane, as yet empty, for each node of the strata,
+// and the solution that it will fill in.
+func newSolver(p *Problem, a accuracy) (*solver, *Solution) {
+	count := len(p.Averages)
+	s := &solver{
+		eq: p.Equation, tolerance: a.tolerance, maxStep: math.Inf(1), coupling: &mat.Dense{},
+		averages: make([]float64, count), magnitudes: make([]float64, count), leeways: make([]float64, count),
+	}
+	for i := range s.rises {
+		s.rises[i] = make([]float64, count)
+	}
+	for range p.Feedback {
+		s.responses = append(s.responses, make([]float64, count))
+	}
+	solution := &Solution{}
+	for _, stratum := range a.strata {
+		rule := p.Signal.Rule(stratum, a.nodes)
+		solution.Strata = append(solution.Strata, Stratum{Stratum: stratum, Rule: rule})
+		for j, signal := range rule.Values {
+			l := &lane{signal: signal, share: rule.Weights[j], care: 1}
+			if !stratum.IsAtom() {
+				l.care = min(1, math.Sqrt(100*l.share))
+			}
+			s.lanes = append(s.lanes, l)
+		}
+	}
+	return s, solution
+}
+
+// evolve is one pass over the problem's times. It calls reached after each of them.
+func evolve(ctx context.Context, p *Problem, a accuracy, reached func()) (_ *Solution, err error) {
+	defer fault.Catch(&err)
+	s, solution := newSolver(p, a)
+	first := 1.0
+	if i := slices.IndexFunc(p.Times, func(t float64) bool { return t > 0 }); i >= 0 {
+		first = p.Times[i]
+	}
+	if err := s.begin(p, first); err != nil {
+		return nil, err
+	}
+	if p.Varies { // so as not to step over a brief change
+		s.maxStep = p.Times[len(p.Times)-1] / 50
+	}
+	keep := func(s *solver) {
+		s.record(solution, s.time > 0)
+		reached()
+	}
+	if p.Window > 0 {
+		s, err = s.contract(ctx, p.Times, p.Window, keep)
+	} else {
+		err = s.visit(ctx, p.Times, keep)
+	}
+	if err != nil {
+		return nil, err
+	}
+	solution.Work = s.work
+	return solution, nil
+}
+
+// visit advances to each of the times, and calls keep there.
+func (s *solver) visit(ctx context.Context, times []float64, keep func(*solver)) error {
+	for _, t := range times {
+		if err := s.advance(ctx, t); err != nil {
+			return err
+		}
+		keep(s)
+	}
+	return nil
+}
+
+// advance steps to exactly the time end.
+func (s *solver) advance(ctx context.Context, end float64) error {
+	for growth, effort := 5.0, 0; s.time < end; {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(s.averages, func(q float64) bool { return fault.Diverged(q * 1e40) }) {
+			return &Failure{s.time, ErrDiverged}
+		}
+		if effort += s.mostCells(); effort > maxEffort {
+			return &Failure{s.time, ErrTooSharp}
+		}
+		// Equal steps to the end avoid a sliver.
+		wanted, target := min(s.step, s.maxStep), end
+		if count := math.Ceil((end - s.time) / (1.05 * wanted)); count > 1 {
+			target = s.time + (end-s.time)/count
+		}
+		s.linearize()
+		excess, err := s.try(target)
+		h := target - s.time
+
+		switch {
+		case err != nil || math.IsNaN(excess) || excess > 1:
+			s.step, growth = h/5, 1
+			if err == nil && excess < 1e3 {
+				s.step = h * 0.85 * math.Pow(excess, -0.2)
+			}
+			if s.step < 1e-14*s.time || s.step < 1e-200 {
+				return s.stalled(err)
+			}
+		case slices.ContainsFunc(s.lanes, s.overstrained):
+			for _, l := range s.lanes {
+				s.refine(l)
+			}
+			s.survey()
+		default:
+			s.accept(target)
+			s.step = min(max(growth*h, wanted), h*0.85*math.Pow(excess, -0.2))
+			growth = 5
+		}
+	}
+	return nil
+}
+
+func (s *solver) mostCells() (most int) {
+	for _, l := range s.lanes {
+		most = max(most, len(l.cells))
+	}
+	return most
+}
+
+// stalled explains a step that has shrunk to nothing, after the fault of its last try.
+func (s *solver) stalled(last error) error {
+	switch {
+	case last != nil:
+		return last
+	case slices.Max(s.magnitudes) > 1e10:
+		return &Failure{s.time, ErrDiverged}
+	default:
+		return &Failure{s.time, ErrTooSharp}
+	}
+}
+
+// accept keeps the trial step, and fits the meshes to the new densities.
+func (s *solver) accept(end float64) {
+	if s.onStep != nil {
+		s.onStep(end)
+	}
+	s.time = end
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			c.mass = c.next
+		}
+		s.coarsen(l)
+		s.refine(l)
+	}
+	s.survey()
+	s.work.Steps++
+}
+
+// survey computes the averages, their leeways, and each lane's spread.
+func (s *solver) survey() {
+	clear(s.averages)
+	clear(s.magnitudes)
+	cells := 0
+	for _, l := range s.lanes {
+		below := 0.0
+		l.spread = 0
+		for _, c := range l.cells {
+			middle := below + c.mass[0]/2
+			l.spread += 2 * c.width() * math.Abs(min(middle, 1-middle))
+			below += c.mass[0]
+			for i := range c.averages {
+				part := l.share * c.averages[i].moments.Dot(&c.mass)
+				s.averages[i] += part
+				s.magnitudes[i] += math.Abs(part)
+			}
+		}
+		cells += len(l.cells)
+		s.work.MassError = max(s.work.MassError, math.Abs(below-1))
+	}
+	s.work.Cells = max(s.work.Cells, cells)
+	for i, q := range s.averages {
+		s.leeways[i] = s.tolerance * max(1, math.Abs(q))
+	}
+}
+
+// field returns the coefficients, with the diffusion held above its floor.
+func (s *solver) field(t float64, averages []float64) Field {
+	f := s.eq.Field(t, averages[:s.eq.Feedback])
+	f.Diffusion = max(f.Diffusion, s.floor)
+	return f
+}
+
+// record appends the averages, and the densities if asked, to a solution.
+func (s *solver) record(solution *Solution, densities bool) {
+	solution.Averages = append(solution.Averages, slices.Clone(s.averages))
+	s.work.Collapsed = s.work.Collapsed || (densities && s.base.Diffusion == s.floor)
+	lanes := s.lanes
+	for i := range solution.Strata {
+		stratum := &solution.Strata[i]
+		var row []legendre.Density
+		if densities {
+			for _, l := range lanes[:len(stratum.Rule.Values)] {
+				d := l.density()
+				d.Rectify()
+				row = append(row, d)
+			}
+		}
+		stratum.Densities, lanes = append(stratum.Densities, row), lanes[len(stratum.Rule.Values):]
+	}
+}

@@ -1,0 +1,132 @@
+package fokker
+
+import (
+	"math"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
+)
+
+const (
+	negligible   = 45 // how far below its peak a log density no longer counts
+	maxLaneCells = 5000
+)
+
+// relax sets every lane to the Gibbs law μ ∝ exp(2∫G dx/Λ) of fixed order parameters,
+// and surveys it. It reports whether each law has a finite mass.
+func (s *solver) relax(orders []float64) bool {
+	s.base = s.field(0, orders)
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			c.fixDrift(&s.base, l.signal)
+		}
+		if !s.gibbs(l) {
+			return false
+		}
+	}
+	s.survey()
+	return true
+}
+
+// gibbs widens and refines a lane's mesh until it holds the Gibbs law.
+func (s *solver) gibbs(l *lane) bool {
+	original := slices.Clone(l.cells)
+	for len(l.cells) <= maxLaneCells && l.cells[len(l.cells)-1].hi-l.cells[0].lo < 1e30 {
+		logs := l.logDensity(s.base.Diffusion)
+		if s.widen(l, logs) {
+			continue
+		}
+		var mass float64
+		for i, c := range l.cells {
+			var values legendre.Samples
+			for q := range values {
+				values[q] = c.width() * math.Exp(logs[i][q])
+			}
+			c.mass = values.Series()
+			mass += c.mass[0]
+		}
+		for _, c := range l.cells {
+			for k := range c.mass {
+				c.mass[k] /= mass
+			}
+		}
+		if !s.sharpen(l, logs) {
+			return !math.IsNaN(mass)
+		}
+	}
+	l.cells = original
+	return false
+}
+
+// logDensity returns 2∫G dx/Λ at each cell's nodes, less its largest value.
+func (l *lane) logDensity(diffusion float64) []legendre.Samples {
+	const last = legendre.Points - 1
+	logs := make([]legendre.Samples, len(l.cells))
+	peak, level, highest := 0, 0.0, math.Inf(-1)
+	for i, c := range l.cells {
+		drift := c.drift.Series()
+		for q, s := range legendre.Nodes {
+			logs[i][q] = 2 * c.width() * drift.MeanTo(s) / diffusion
+		}
+		if top := level + slices.Max(logs[i][:]); top > highest {
+			peak, highest = i, top
+		}
+		level += logs[i][last]
+	}
+	// Summing outwards from the peak keeps the digits that matter.
+	raise := func(i int, by float64) {
+		for q := range logs[i] {
+			logs[i][q] += by
+		}
+	}
+	raise(peak, -slices.Max(logs[peak][:]))
+	for i := peak + 1; i < len(logs); i++ {
+		raise(i, logs[i-1][last])
+	}
+	for i := peak - 1; i >= 0; i-- {
+		raise(i, logs[i+1][0]-logs[i][last])
+	}
+	return logs
+}
+
+// widen doubles the domain at an end where the law, or its second moment, has not died out.
+func (s *solver) widen(l *lane, logs []legendre.Samples) bool {
+	const last = legendre.Points - 1
+	first, final := l.cells[0], l.cells[len(l.cells)-1]
+	alive := func(log, x, outward float64) bool {
+		return outward > 0 || log+3*math.Log1p(math.Abs(x)) > -negligible
+	}
+	switch width := final.hi - first.lo; {
+	case alive(logs[0][0], first.lo, -first.drift[0]):
+		l.cells = slices.Insert(l.cells, 0, s.span(l, first.lo-width, first.lo)...)
+	case alive(logs[len(logs)-1][last], final.hi, final.drift[last]):
+		l.cells = append(l.cells, s.span(l, final.hi, final.hi+width)...)
+	default:
+		return false
+	}
+	return true
+}
+
+// sharpen halves the cells that resolve the law too coarsely, and reports whether it did.
+func (s *solver) sharpen(l *lane, logs []legendre.Samples) bool {
+	counts := func(logs legendre.Samples) bool { return slices.Max(logs[:]) > -negligible }
+	from, to := slices.IndexFunc(logs, counts), len(logs)-1
+	for to > 0 && !counts(logs[to]) {
+		to--
+	}
+	l.spread = 0 // a rough drift is judged below, as it matters on a barrier too
+	var cells []*cell
+	for i, c := range l.cells {
+		turns := slices.Max(c.drift[:]) > 0 && slices.Min(c.drift[:]) < 0 // so a peak may hide inside
+		steep := slices.Max(logs[i][:])-slices.Min(logs[i][:]) > 20
+		rough := from <= i && i <= to && c.roughness*c.width()/s.base.Diffusion > 10*s.tolerance
+		if c.divisible() && (steep && (turns || counts(logs[i])) || rough || s.strain(l, c, &c.mass) > splitStrain) {
+			cells = append(cells, s.split(l, c, (c.lo+c.hi)/2)...)
+		} else {
+			cells = append(cells, c)
+		}
+	}
+	refined := len(cells) > len(l.cells)
+	l.cells = cells
+	return refined
+}

@@ -1,0 +1,140 @@
+package fokker
+
+import (
+	"math"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
+)
+
+// blur is the smoothing that diffusion does before the first time that is asked for.
+// A start may hold point masses, which no mesh resolves. It need not: the cells keep
+// their low moments exactly, and diffusion wipes out the rest of what is narrower than
+// the blur.
+type blur struct {
+	length float64 // at time 0
+	until  float64 // when it is spent
+}
+
+// discount is the factor, at most 1, by which errors of the given width fade.
+func (b blur) discount(width, t float64) float64 {
+	if t >= b.until {
+		return 1
+	}
+	ratio := width * width / (b.length * b.length * (1 - t/b.until))
+	return min(1, ratio*ratio)
+}
+
+// begin sets the lanes to the start, with first as the first time after 0 that matters.
+func (s *solver) begin(p *Problem, first float64) error {
+	// The averages of the start give the diffusion, which gives the start's own mesh.
+	lo, hi := p.Start.Range()
+	margin := 1e-3 * max(hi-lo, math.Abs(lo), math.Abs(hi), 1e-3)
+	s.lay(p.Start, lo-margin, hi+margin, func(float64) float64 { return 0 })
+
+	most := s.meanDiffusion(first)
+	for _, t := range p.Times {
+		most = max(most, s.field(t, s.averages).Diffusion)
+	}
+	if most == 0 {
+		return &Failure{0, ErrNoDiffusion}
+	}
+	s.floor = 1e-12 * min(most, 1)
+	s.base = s.field(0, s.averages)
+
+	// The blur lasts only while diffusion outweighs the drift's changes across it.
+	probes := probePoints(p.Start)
+	for s.blur.until = first; ; s.blur.until /= 2 {
+		diffusion := s.meanDiffusion(s.blur.until)
+		s.blur.length = math.Sqrt(diffusion * s.blur.until)
+		if !(s.blur.length*s.driftStep(probes, s.blur.length) > diffusion) {
+			break
+		}
+	}
+
+	if len(p.Start.Parts) > 0 { // leave out the tails that no tolerance can see
+		lo, hi = p.Start.Quantile(1e-14), p.Start.Quantile(1-1e-14)
+	}
+	s.lay(p.Start, lo-s.blur.length, hi+s.blur.length, func(width float64) float64 {
+		return s.blur.discount(width, 0) / s.tolerance
+	})
+	s.step = s.blur.until * math.Sqrt(s.tolerance)
+	return nil
+}
+
+// meanDiffusion is the diffusion up to a time, were the averages to stay as they are.
+func (s *solver) meanDiffusion(until float64) (mean float64) {
+	const samples = 8
+	for i := range samples {
+		mean += s.field(until*(float64(i)+0.5)/samples, s.averages).Diffusion / samples
+	}
+	return mean
+}
+
+// probePoints returns some typical values of the start, and 0 if it is within its range.
+func probePoints(start *measure.Measure) (points []float64) {
+	if lo, hi := start.Range(); lo <= 0 && 0 <= hi {
+		points = append(points, 0)
+	}
+	for _, p := range []float64{0.1, 0.3, 0.5, 0.7, 0.9} {
+		points = append(points, start.Quantile(p))
+	}
+	return points
+}
+
+// driftStep is the most that the drift changes within a distance of the points.
+func (s *solver) driftStep(points []float64, distance float64) (most float64) {
+	drift := func(x, signal float64) float64 {
+		g := -s.base.Stiffness * x
+		if s.eq.Force != nil {
+			g += s.eq.Force(x)
+		}
+		if s.base.Extra != nil {
+			g += s.base.Extra(x, signal)
+		}
+		return g
+	}
+	for _, l := range s.lanes {
+		for _, x := range points {
+			most = max(most, math.Abs(drift(x+distance, l.signal)-drift(x-distance, l.signal)))
+		}
+	}
+	return most
+}
+
+// lay projects the start on [lo, hi] and gives every lane that density between two guards.
+// It bisects until each cell's tail, times the weight of its width, is small.
+func (s *solver) lay(start *measure.Measure, lo, hi float64, weight func(width float64) float64) {
+	d := legendre.Density{Edges: []float64{lo - (hi-lo)/4}}
+	var project func(lo, hi float64)
+	project = func(lo, hi float64) {
+		cut := 0.0
+		if lo >= 0 || hi <= 0 {
+			var u legendre.Series
+			start.Each(lo, hi, func(x, mass float64) { u.AddPoint(2*(x-lo)/(hi-lo)-1, mass) })
+			if u.Tail()*weight(hi-lo) <= splitStrain || !(&cell{lo: lo, hi: hi}).divisible() {
+				d.Edges, d.Cells = append(d.Edges, hi), append(d.Cells, u)
+				return
+			}
+			cut = (lo + hi) / 2
+		}
+		project(lo, cut)
+		project(cut, hi)
+	}
+	project(d.Edges[0], lo)
+	project(lo, hi)
+	project(hi, hi+(hi-lo)/4)
+
+	mass := d.Mass()
+	for _, l := range s.lanes {
+		l.cells = make([]*cell, len(d.Cells))
+		for i := range l.cells {
+			c := newCell(&s.eq, l.signal, d.Edges[i], d.Edges[i+1])
+			for k := range c.mass {
+				c.mass[k] = d.Cells[i][k] / mass
+			}
+			l.cells[i] = c
+		}
+	}
+	s.survey()
+}

@@ -1,0 +1,157 @@
+package fokker
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+)
+
+// ErrNoSteadyState says that no Gibbs law reproduces its own order parameters.
+var ErrNoSteadyState = errors.New("no density of finite mass reproduces its own order parameters")
+
+// Steady solves for a steady state: the Gibbs law whose averages are the order parameters
+// that define it, found by Newton's method. There can be several. A rough pass from the
+// problem's start gives the first guess, so the state is the one that the start leads to.
+// It also returns the averages of any other states that it comes across.
+// The equation must not vary with time, and the problem's times are not used.
+func Steady(ctx context.Context, p Problem) (result *Result, others [][]float64, err error) {
+	defer fault.Catch(&err)
+	scout, _ := newSolver(&p, accuracy{p.Signal.Strata(), 3, min(1e-4, 10*p.Tolerance)})
+	if err := scout.begin(&p, 1); err != nil {
+		return nil, nil, err
+	}
+	if p.Feedback > 0 {
+		horizon := 1e3 * max(1, 1/math.Sqrt(scout.base.Diffusion))
+		if err := scout.advance(ctx, horizon); err != nil && !errors.Is(err, ErrTooSharp) {
+			return nil, nil, err
+		}
+	}
+
+	orders := scout.averages[:p.Feedback]
+	var last *solver
+	result, err = converge(&p, func(a accuracy) (*Solution, error) {
+		s, solution := newSolver(&p, a)
+		s.floor, s.base = scout.floor, scout.base
+		for _, l := range s.lanes {
+			lo, hi := p.Start.Range()
+			l.cells = s.span(l, min(lo, l.signal, 0)-1, max(hi, l.signal, 0)+1)
+		}
+		if !s.balance(ctx, orders) {
+			return nil, errors.Join(context.Cause(ctx), ErrNoSteadyState)
+		}
+		s.record(solution, true)
+		solution.Work, last, orders = s.work, s, solution.Averages[0][:p.Feedback]
+		return solution, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return result, last.otherStates(ctx), context.Cause(ctx)
+}
+
+// otherStates looks for steady states besides the solver's own, from larger and smaller
+// order parameters.
+func (s *solver) otherStates(ctx context.Context) (others [][]float64) {
+	own := slices.Clone(s.averages)
+	s.tolerance = 1e-4
+	for _, factor := range []float64{0.05, 20} {
+		guess := slices.Clone(own[:s.eq.Feedback])
+		floats.Scale(factor, guess)
+		same := func(known []float64) bool { return floats.EqualApprox(known, s.averages, 1e-3) }
+		if len(guess) == 1 && s.balance(ctx, guess) && !same(own) && !slices.ContainsFunc(others, same) {
+			others = append(others, slices.Clone(s.averages))
+		}
+	}
+	return others
+}
+
+// balance finds order parameters that reproduce themselves, and leaves the lanes at their law.
+func (s *solver) balance(ctx context.Context, guess []float64) bool {
+	orders := slices.Clone(guess)
+	gap := s.imbalance(orders)
+	for range 60 {
+		if gap == nil || ctx.Err() != nil {
+			return false
+		}
+		if len(orders) == 0 {
+			return true
+		}
+		move := s.newton(orders, gap)
+		if move == nil {
+			return false
+		}
+		if max(relativeSize(gap, orders), relativeSize(move, orders)) < max(1e-3*s.tolerance, 1e-13) {
+			return s.imbalance(orders) != nil
+		}
+		orders, gap = s.descend(orders, gap, move)
+	}
+	return false
+}
+
+// descend takes as much of Newton's move as makes the gap smaller. Failing that it
+// moves across the gap, as the fixed-point iteration would.
+func (s *solver) descend(orders, gap, move []float64) (next, nextGap []float64) {
+	next = make([]float64, len(orders))
+	for share := 1.0; share > 1e-3; share /= 2 {
+		floats.AddScaledTo(next, orders, share, move)
+		if nextGap = s.imbalance(next); nextGap != nil && floats.Norm(nextGap, 2) < floats.Norm(gap, 2) {
+			return next, nextGap
+		}
+	}
+	return next, s.imbalance(floats.AddTo(next, orders, gap))
+}
+
+// imbalance returns the averages of the Gibbs law less its order parameters, or nil if
+// there is no such law.
+func (s *solver) imbalance(orders []float64) (gap []float64) {
+	var undefined error // order parameters out of the equation's range
+	defer fault.Catch(&undefined)
+	if !s.relax(orders) {
+		return nil
+	}
+	return floats.SubTo(make([]float64, len(orders)), s.averages[:len(orders)], orders)
+}
+
+// newton returns the shortest move that would close the gap. A conserved quantity makes
+// the Jacobian singular, and the move then leaves that quantity be.
+func (s *solver) newton(orders, gap []float64) []float64 {
+	n := len(orders)
+	jacobian := mat.NewDense(n, n, nil)
+	for j := range orders {
+		bumped := slices.Clone(orders)
+		delta := bump * max(s.magnitudes[j], 1e-4)
+		bumped[j] += delta
+		column := s.imbalance(bumped)
+		if column == nil {
+			return nil
+		}
+		for i := range column {
+			jacobian.Set(i, j, (gap[i]-column[i])/delta)
+		}
+	}
+	var svd mat.SVD
+	if !svd.Factorize(jacobian, mat.SVDThin) {
+		return nil
+	}
+	rank := svd.Rank(1e-6)
+	if rank == 0 {
+		return nil
+	}
+	var move mat.VecDense
+	svd.SolveVecTo(&move, mat.NewVecDense(n, gap), rank)
+	return move.RawVector().Data
+}
+
+// relativeSize is the largest change of an order parameter, relative above 1.
+func relativeSize(change, orders []float64) (size float64) {
+	for l, q := range orders {
+		size = max(size, math.Abs(change[l])/max(1, math.Abs(q)))
+	}
+	return size
+}

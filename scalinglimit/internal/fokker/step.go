@@ -1,0 +1,176 @@
+package fokker
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
+)
+
+// bump is the relative size of the finite differences in the Jacobian.
+const bump = 1e-7
+
+// try takes a trial step to the time end, from the field that linearize fixed. It leaves
+// the result in each cell's next, and returns its error over the tolerance. A fault here
+// may come of a step too long, so the caller decides whether it is fatal.
+func (s *solver) try(end float64) (excess float64, err error) {
+	defer fault.Catch(&err)
+	h := end - s.time
+	for _, l := range s.lanes {
+		l.factor(1/(gamma*h), s.base.Diffusion)
+	}
+	if s.eq.Varies {
+		delta := (s.time + min(bump*end, h/2)) - s.time
+		s.differentiate(trendSlot, s.field(s.time+delta, s.averages), delta)
+	}
+	if !s.couple() {
+		return math.Inf(1), nil
+	}
+	for i := range stages {
+		// The end itself belongs to the next step, should the coefficients jump there.
+		s.stage(i, h, min(s.time+stageTime[i]*h, math.Nextafter(end, s.time)))
+	}
+
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			c.next = c.advanced(solutionWeights)
+			excess = max(excess, c.work[stages-1].size()*s.weight(l, c))
+		}
+	}
+	after := s.shifted(s.averages, solutionWeights)
+	for l, slip := range s.rises[stages-1] {
+		// A tiny average is followed in relative terms too, as it may be about to grow.
+		size := max(math.Abs(s.averages[l]), math.Abs(after[l]))
+		allowed := min(s.leeways[l], 1e-3*size+1e-13*max(1, s.magnitudes[l]))
+		excess = max(excess, math.Abs(slip)/allowed)
+	}
+	return excess, nil
+}
+
+// linearize fixes the field at the start of a step.
+func (s *solver) linearize() {
+	s.base = s.field(s.time, s.averages)
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			c.fixDrift(&s.base, l.signal)
+		}
+	}
+	// As a density collapses, an error within the tolerance could swamp its diffusion.
+	for j := range s.eq.Feedback {
+		bumped := s.shifted(s.averages, nil)
+		bumped[j] += s.leeways[j]
+		if change := s.field(s.time, bumped).Diffusion/s.base.Diffusion - 1; change > 0.01 {
+			s.leeways[j] *= 0.01 / change
+		}
+	}
+}
+
+// differentiate stores in a slot the derivative of the residual towards a bumped field.
+func (s *solver) differentiate(slot int, bumped Field, delta float64) {
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			c.work[slot] = c.sensitivity(&s.base, &bumped, l.signal, delta)
+		}
+	}
+}
+
+// couple prepares Woodbury's identity, which adds the feedback of the order parameters
+// to the lanes' own systems. It reports whether the whole system is regular.
+func (s *solver) couple() bool {
+	order := s.eq.Feedback
+	if order == 0 {
+		return true
+	}
+	system := mat.NewDense(order, order, nil)
+	for j := range order {
+		bumped := s.shifted(s.averages, nil)
+		bumped[j] += bump * max(s.magnitudes[j], min(1e-4, s.leeways[j]/s.tolerance))
+		s.differentiate(responseSlot+j, s.field(s.time, bumped), bumped[j]-s.averages[j])
+		s.solve(responseSlot+j, s.responses[j])
+		for i := range order {
+			system.Set(i, j, -s.responses[j][i])
+		}
+		system.Set(j, j, 1-s.responses[j][j])
+	}
+	err := s.coupling.Inverse(system)
+	condition, _ := err.(mat.Condition) //nolint:errorlint // gonum returns it bare
+	return fault.Finite(float64(condition))
+}
+
+// solve solves every lane for one slot, and stores the averages' change in rise.
+func (s *solver) solve(slot int, rise []float64) {
+	clear(rise)
+	for _, l := range s.lanes {
+		l.solve(slot)
+		for _, c := range l.cells {
+			change := c.work[slot].density()
+			for i := range c.averages {
+				rise[i] += l.share * c.averages[i].moments.Dot(&change)
+			}
+		}
+	}
+}
+
+// stage computes stage i of a step of length h, whose residual is taken at time t.
+func (s *solver) stage(i int, h, t float64) {
+	field := s.field(t, s.shifted(s.averages, stageState[i]))
+	for _, l := range s.lanes {
+		for _, c := range l.cells {
+			u := c.advanced(stageState[i])
+			values, drift := u.Sample(), c.sampleDrift(&field, l.signal)
+			r := c.residual(&u, &values, &drift, field.Diffusion)
+			c.damp(&r, &u)
+			memory := c.combined(stageMemory[i])
+			memory = memory.weighed()
+			r.add(c.width()/h, &memory)
+			if s.eq.Varies {
+				r.add(h*stageTrend[i], &c.work[trendSlot])
+			}
+			c.work[i] = r
+		}
+	}
+	rise := s.rises[i]
+	s.solve(i, rise)
+
+	direct := append(s.scratch[:0], rise[:s.eq.Feedback]...)
+	for j := range direct {
+		gain := floats.Dot(s.coupling.RawRowView(j), direct)
+		floats.AddScaled(rise, gain, s.responses[j])
+		for _, l := range s.lanes {
+			for _, c := range l.cells {
+				c.work[i].add(gain, &c.work[responseSlot+j])
+			}
+		}
+	}
+}
+
+// shifted returns start plus the weighted changes of the averages in the first stages.
+// The slice is valid until the next call.
+func (s *solver) shifted(start, weights []float64) []float64 {
+	s.scratch = append(s.scratch[:0], start...)
+	for j, weight := range weights {
+		floats.AddScaled(s.scratch, weight, s.rises[j])
+	}
+	return s.scratch
+}
+
+// combined is the weighted sum of the cell's first stages.
+func (c *cell) combined(weights []float64) (sum shape) {
+	for j, weight := range weights {
+		sum.add(weight, &c.work[j])
+	}
+	return sum
+}
+
+// advanced is the cell's density after the weighted sum of its first stages.
+func (c *cell) advanced(weights []float64) legendre.Series {
+	sum := c.combined(weights)
+	u := sum.density()
+	for k := range u {
+		u[k] += c.mass[k]
+	}
+	return u
+}

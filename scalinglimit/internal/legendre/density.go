@@ -1,0 +1,115 @@
+package legendre
+
+import (
+	"math"
+	"slices"
+)
+
+// Density is a probability density that is a polynomial on each cell of a mesh.
+type Density struct {
+	Edges []float64 // increasing; one more than Cells
+	Cells []Series  // the density times the cell's width, so that term 0 is the cell's mass
+}
+
+// Mass is the integral of the density.
+func (d *Density) Mass() (mass float64) {
+	for i := range d.Cells {
+		mass += d.Cells[i][0]
+	}
+	return mass
+}
+
+// Range returns the ends of the mesh.
+func (d *Density) Range() (lo, hi float64) { return d.Edges[0], d.Edges[len(d.Cells)] }
+
+// local maps x to the coordinate s of cell i.
+func (d *Density) local(i int, x float64) float64 {
+	return 2*(x-d.Edges[i])/(d.Edges[i+1]-d.Edges[i]) - 1
+}
+
+// AddBelow adds weight times the mass below points[j] to sums[j]. The points increase.
+func (d *Density) AddBelow(sums, points []float64, weight float64) {
+	i, passed := 0, 0.0
+	for j, x := range points {
+		for ; i < len(d.Cells) && x >= d.Edges[i+1]; i++ {
+			passed += d.Cells[i][0]
+		}
+		below := passed
+		if i < len(d.Cells) && x > d.Edges[i] {
+			below += d.Cells[i].MeanTo(d.local(i, x))
+		}
+		sums[j] += weight * below
+	}
+}
+
+// Expect integrates f against the density.
+func (d *Density) Expect(f func(float64) float64) (sum float64) {
+	for i := range d.Cells {
+		cell, lo, hi := &d.Cells[i], d.Edges[i], d.Edges[i+1]
+		if cell[0] == 0 {
+			continue
+		}
+		weighted := func(x float64) float64 { return f(x) * cell.At(d.local(i, x)) / (hi - lo) }
+		sum += Integrate(weighted, lo, hi, math.Abs(sum))
+	}
+	return sum
+}
+
+// Rectify removes the undershoots that a polynomial has where the true density is tiny.
+// It keeps the mass: a cell below zero borrows from its neighbour towards the mode, and
+// then each cell's polynomial shrinks towards its mean (the limiter of Zhang and Shu).
+func (d *Density) Rectify() {
+	mode := 0
+	for i := range d.Cells {
+		if d.Cells[i][0] > d.Cells[mode][0] {
+			mode = i
+		}
+	}
+	borrow := func(cell, lender *Series) {
+		if cell[0] < 0 {
+			lender[0] += cell[0]
+			*cell = Series{}
+		}
+	}
+	for i := range mode {
+		borrow(&d.Cells[i], &d.Cells[i+1])
+	}
+	for i := len(d.Cells) - 1; i > mode; i-- {
+		borrow(&d.Cells[i], &d.Cells[i-1])
+	}
+	for i := range d.Cells {
+		cell := &d.Cells[i]
+		if least := cell.least(); least < 0 {
+			shrink := cell[0] / (cell[0] - least)
+			for k := 1; k < Terms; k++ {
+				cell[k] *= shrink
+			}
+		}
+	}
+}
+
+// least is the smallest value of the series at the nodes of the two halves of its cell.
+func (c *Series) least() float64 {
+	left, right := c.Part(-1, 0), c.Part(0, 1)
+	a, b := left.Sample(), right.Sample()
+	return 2 * min(slices.Min(a[:]), slices.Min(b[:]))
+}
+
+// Part restricts a cell's series to [from, to] within [-1, 1], as a cell of its own.
+func (c *Series) Part(from, to float64) Series {
+	var values Samples
+	for q, s := range Nodes {
+		values[q] = c.At(from+(to-from)*(1+s)/2) * (to - from) / 2
+	}
+	return values.Series()
+}
+
+// Absorb adds the projection of a smaller cell that covers [from, to] within this one.
+// The moments up to the degree of the series are kept.
+func (c *Series) Absorb(part *Series, from, to float64) {
+	mass := c[0] + part[0]
+	for q, value := range part.Sample() {
+		c.AddPoint(from+(to-from)*(1+Nodes[q])/2, Weights[q]*value)
+	}
+	c[0] = mass
+}

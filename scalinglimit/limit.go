@@ -1,0 +1,80 @@
+package scalinglimit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Limit is the solution of a mean-field model's limiting equation: what the algorithm
+// does at infinite dimension. Its Population answers questions about the coordinates.
+type Limit struct {
+	Population
+	Parameters  Parameters
+	Diagnostics Diagnostics
+	Notes       []string // what to know before trusting the result
+
+	averages averages
+}
+
+// Diagnostics says how accurate a solution is, and what it took.
+type Diagnostics struct {
+	Tolerance float64 // as asked for
+	// Error bounds the error of every average at every time (relative above 1), and
+	// DistributionError that of the share of coordinates below any value. Both come from
+	// the gap to a second, coarser solution, so the true errors are usually far smaller.
+	Error, DistributionError float64
+	MassError                float64 // the largest distance of a density's mass from 1
+	Steps                    int     // in time
+	Cells                    int     // the most at one time, over all values of the signal
+}
+
+// MSE is the mean squared error per coordinate, e = ⟨(x − ξ)²⟩.
+func (l *Limit) MSE() Curve { return l.averages.curve(&l.Population, mseName) }
+
+// Overlap is Q = ⟨xξ⟩. For PCA it is the cosine of the angle from the estimate to the signal.
+func (l *Limit) Overlap() Curve { return l.averages.curve(&l.Population, overlapName) }
+
+// Metric is the model's own measure of success: the MSE for regression, the overlap for PCA.
+func (l *Limit) Metric() Curve { return l.averages.curve(&l.Population, l.averages.metric) }
+
+// Average returns one of the model's averages, such as an order parameter, by its name.
+func (l *Limit) Average(name string) (Curve, error) { return l.averages.named(&l.Population, name) }
+
+// String is a short summary.
+func (l *Limit) String() string {
+	return fmt.Sprintf("Limit of %s\n%s%s", l.Parameters, l.Metric(), noteLines(l.Notes))
+}
+
+// averages holds the averages that a model tracks over all its coordinates.
+type averages struct {
+	names  []string
+	metric string
+	values [][][]float64 // by replica, time and name
+}
+
+// rows returns one average, by replica and time.
+func (a *averages) rows(name string) [][]float64 {
+	index := slices.Index(a.names, name)
+	rows := make([][]float64, len(a.values))
+	for replica, byTime := range a.values {
+		for _, values := range byTime {
+			rows[replica] = append(rows[replica], values[index])
+		}
+	}
+	return rows
+}
+
+func (a *averages) curve(p *Population, name string) Curve {
+	if a.values == nil {
+		return Curve{Name: name}
+	}
+	return p.summarize(name, a.rows(name))
+}
+
+func (a *averages) named(p *Population, name string) (Curve, error) {
+	if !slices.Contains(a.names, name) {
+		return Curve{}, fmt.Errorf("there is no average named %q: the model has %s", name, strings.Join(a.names, ", "))
+	}
+	return a.curve(p, name), nil
+}

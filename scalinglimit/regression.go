@@ -1,0 +1,129 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/online"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+)
+
+// RegressionModel is online regularized regression (equation 2). Each step sees one fresh
+// measurement y = a′ξ/√n + w of the signal ξ, moves the estimate x by τ(y − a′x/√n)a/√n,
+// and applies the penalty. Its limit is Theorem 1.
+type RegressionModel struct {
+	signal, start Distribution
+	penalty       Penalty
+	step          stepSize
+	noise         float64
+}
+
+// Regression begins a model of online regression. Signal and StepSize must be set.
+func Regression() RegressionModel { return RegressionModel{start: Point(0), noise: 1} }
+
+// Signal sets the law of the entries of the unknown vector ξ.
+func (m RegressionModel) Signal(d Distribution) RegressionModel {
+	m.signal = d
+	return m
+}
+
+// Start sets the law of the entries of the first estimate x₀, which are independent of
+// the signal. The default is Point(0).
+func (m RegressionModel) Start(d Distribution) RegressionModel {
+	m.start = d
+	return m
+}
+
+// Penalty sets the regularizer Φ. The default is none.
+func (m RegressionModel) Penalty(p Penalty) RegressionModel {
+	m.penalty = p
+	return m
+}
+
+// StepSize sets a constant learning rate τ. With no penalty it is stable below 2.
+func (m RegressionModel) StepSize(size float64) RegressionModel {
+	m.step = constantStep(size)
+	return m
+}
+
+// StepSizeFunc sets a learning rate τ(t) that varies with rescaled time. It may jump.
+func (m RegressionModel) StepSizeFunc(size func(t float64) float64) RegressionModel {
+	m.step = varyingStep(size)
+	return m
+}
+
+// Noise sets the standard deviation σ of the measurement noise. The default is 1.
+func (m RegressionModel) Noise(deviation float64) RegressionModel {
+	m.noise = deviation
+	return m
+}
+
+// Limit begins the prediction for infinite dimension.
+func (m RegressionModel) Limit() LimitBuilder { return newLimitBuilder(m) }
+
+// Simulate begins a run of the real algorithm.
+func (m RegressionModel) Simulate() SimulationBuilder { return newSimulationBuilder(m) }
+
+// Compare begins both, to hold one against the other.
+func (m RegressionModel) Compare() ComparisonBuilder { return newComparisonBuilder(m) }
+
+func (m RegressionModel) compile() (*blueprint, error) {
+	err := cmp.Or(m.signal.check("Signal"), m.start.check("Start"), m.penalty.check(), m.step.check(), needNonNegative("Noise", m.noise))
+	if err != nil {
+		return nil, err
+	}
+	schedule := m.step.schedule()
+	b := &blueprint{
+		parameters: Parameters{
+			Model: regressionName, Signal: m.signal, Start: m.start,
+			Penalty: m.penalty.plain(), StepSize: m.step.constant, Noise: m.noise,
+		},
+		metric:    mseName,
+		algorithm: m.algorithm,
+		equation: fokker.Equation{
+			Force:  m.penalty.force(),
+			Varies: m.step.varies,
+			Field: func(t float64, orders []float64) fokker.Field {
+				τ, mse := schedule(t), orders[0]
+				return fokker.Field{Diffusion: τ * τ * (m.noise*m.noise + mse), Pull: τ, Stiffness: τ}
+			},
+		},
+	}
+	b.feedBack(mseName, squaredError)
+	if m.step.constant >= 2 {
+		b.unstable = fmt.Sprintf("StepSize is %g, and the MSE is sure to settle only below 2", m.step.constant)
+	}
+	return b, nil
+}
+
+func (m RegressionModel) algorithm(signal []float64, laws sampleLaws) (*algorithm, error) {
+	notes, err := checkStiffness(len(signal), m.step, m.penalty)
+	if err != nil {
+		return nil, err
+	}
+	if n, τ := float64(len(signal)), m.step.constant; τ < 2 && τ*(n+2) >= 2*n && !laws.inputs.Rademacher {
+		notes = append(notes, fmt.Sprintf(
+			"Dimension %g is too small to be stable at StepSize %g, though the limit is: with Gaussian inputs the MSE grows unless τ < 2n/(n + 2).", n, τ))
+	}
+	rule := online.Regression{StepSize: m.step.schedule(), Noise: m.noise, Inputs: laws.inputs, NoiseLaw: laws.noise, Penalty: m.penalty.form}
+	return &algorithm{
+		notes: notes,
+		start: func(x []float64, key random.Key) online.Process { return rule.Start(x, signal, key) },
+	}, nil
+}
+
+// checkStiffness refuses a dimension at which the ridge penalty's step overshoots, and
+// notes one at which a single step moves too far for the limit to be a good guide.
+func checkStiffness(n int, step stepSize, penalty Penalty) ([]string, error) {
+	ridge := penalty.form.Ridge
+	if float64(n) <= ridge {
+		return nil, fmt.Errorf("%w: Dimension %d is too small to be stable with %s, whose step overshoots unless n > %g; take n of %g or more",
+			ErrDiverged, n, penalty, ridge, 20*ridge)
+	}
+	if rate := 2*ridge + step.constant; rate > 0.25*float64(n) {
+		return []string{fmt.Sprintf(
+			"At Dimension %d one step is large beside the drift's rate of %g, so expect a gap from the limit: take n of %g or more.", n, rate, 10*rate)}, nil
+	}
+	return nil, nil
+}

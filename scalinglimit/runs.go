@@ -1,0 +1,40 @@
+package scalinglimit
+
+import "fmt"
+
+// Runs is the outcome of independent runs of a mean-field model's real algorithm.
+// Its Population answers questions about the coordinates.
+type Runs struct {
+	Population
+	Parameters Parameters
+
+	Dimension, Trials  int
+	Seed               uint64
+	Inputs, NoiseShape string // the names of their laws
+	Steps              []int  // the samples seen by each of the Times
+	Kept               int    // the coordinates of each trial that Population holds
+	Notes              []string
+
+	averages averages
+}
+
+// MSE is the mean squared error per coordinate, e = ‖x − ξ‖²/n.
+func (r *Runs) MSE() Curve { return r.averages.curve(&r.Population, mseName) }
+
+// Overlap is Q = x′ξ/n. For PCA it is the cosine of the angle from the estimate to the signal.
+func (r *Runs) Overlap() Curve { return r.averages.curve(&r.Population, overlapName) }
+
+// Metric is the model's own measure of success, as for a Limit.
+func (r *Runs) Metric() Curve { return r.averages.curve(&r.Population, r.averages.metric) }
+
+// Average returns one of the model's averages, such as an order parameter, by its name.
+func (r *Runs) Average(name string) (Curve, error) { return r.averages.named(&r.Population, name) }
+
+// String is a short summary.
+func (r *Runs) String() string {
+	return fmt.Sprintf("Simulation of %s\n%s\n%s%s", r.Parameters, r.setUp(), r.Metric(), noteLines(r.Notes))
+}
+
+func (r *Runs) setUp() string {
+	return fmt.Sprintf("Dimension %d, Trials %d, Inputs %s, Seed %d", r.Dimension, r.Trials, r.Inputs, r.Seed)
+}

@@ -1,0 +1,183 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+)
+
+// The limits of a simulation.
+const (
+	maxDimension = 10_000_000
+	maxTrials    = 1_000_000
+	maxWorkers   = 65_536
+	maxRecords   = 10_000_000 // trials × times
+	maxUpdates   = 1e16       // months of one core
+	maxKept      = 1 << 30    // values, over all trials and times
+	defaultKept  = 1 << 22
+)
+
+// chunkUpdates is the work between two looks at the context: a few milliseconds on the
+// vector path, and a fraction of a second with a slow function of the user's.
+const chunkUpdates = 1 << 19
+
+// simulation is a checked SimulationBuilder.
+type simulation struct {
+	SimulationBuilder
+	blueprint *blueprint
+	laws      sampleLaws
+	times     []float64
+}
+
+// prepare checks every setting. It is quick at any size.
+func (b SimulationBuilder) prepare() (*simulation, error) {
+	model, err := compile(b.model)
+	if err != nil {
+		return nil, err
+	}
+	s := &simulation{SimulationBuilder: b, blueprint: model}
+	var errTimes, errInputs, errNoise error
+	s.times, errTimes = b.times.list()
+	s.laws.inputs, errInputs = b.inputs.engine("Inputs")
+	s.laws.noise, errNoise = b.noise.engine("NoiseShape")
+	err = cmp.Or(needCount("Dimension", b.dimension, 1, maxDimension), needCount("Trials", b.trials, 1, maxTrials),
+		needCount("Workers", b.workers, 0, maxWorkers), needCount("Keep", b.keep, 0, maxDimension), errTimes, errInputs, errNoise)
+	if err != nil {
+		return nil, err
+	}
+	records := b.trials * len(s.times)
+	s.keep = min(b.dimension, cmp.Or(b.keep, defaultKept/records))
+	return s, cmp.Or(
+		needCount("Trials × the number of times", records, 1, maxRecords),
+		needCount("Keep × Trials × the number of times", s.keep*records, 0, maxKept),
+		need(s.updates() <= maxUpdates, "the work, Trials × Dimension² × the last time,", s.updates(), "at most 1e16 coordinate updates"))
+}
+
+// updates is the number of coordinate updates in all trials.
+func (s *simulation) updates() float64 {
+	n := float64(s.dimension)
+	return float64(s.trials) * n * n * s.times[len(s.times)-1]
+}
+
+// runAll runs simulations one after another, under one progress bar.
+func runAll(ctx context.Context, simulations ...*simulation) ([]*Runs, error) {
+	var total float64
+	for _, s := range simulations {
+		total += s.updates()
+	}
+	bar := progress.Start("Simulating "+simulations[0].blueprint.parameters.Model, total)
+	defer bar.Close()
+	all := make([]*Runs, len(simulations))
+	for i, s := range simulations {
+		var err error
+		if all[i], err = s.run(ctx, bar); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) {
+	law := s.blueprint.parameters.Signal.measure
+	signal := law.Vector(s.dimension)
+	indices, weights := joint.Thin(signal, law.Heavy().Values, s.keep)
+	kept := &joint.Sampled{Signal: gather(signal, indices), Weights: weights, States: make([][][]float64, s.trials)}
+	notes := missingAtoms(law.Heavy().Values, signal)
+
+	algorithm, err := s.blueprint.algorithm(signal, s.laws)
+	if err != nil {
+		return nil, err
+	}
+	kept.Scale = cmp.Or(algorithm.signalScale, 1)
+	runs := &Runs{
+		Population: Population{Times: s.times, signal: law, source: kept},
+		Parameters: s.blueprint.parameters,
+		Dimension:  s.dimension, Trials: s.trials, Seed: s.seed, Kept: len(indices),
+		Inputs: s.inputs.String(), NoiseShape: s.noise.String(),
+		Notes:    append(notes, algorithm.notes...),
+		averages: averages{names: s.blueprint.names, metric: s.blueprint.metric, values: make([][][]float64, s.trials)},
+	}
+	if runs.Kept < s.dimension {
+		runs.notes = []string{fmt.Sprintf("This uses %d of the %d coordinates of each trial, which widens its spread: Keep sets how many.", runs.Kept, s.dimension)}
+	}
+	for _, t := range s.times {
+		runs.Steps = append(runs.Steps, stepAt(s.dimension, t))
+	}
+
+	err = ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
+		return s.trial(ctx, algorithm, trial, bar, func(x []float64) {
+			runs.averages.values[trial] = append(runs.averages.values[trial], s.measure(x, signal))
+			kept.States[trial] = append(kept.States[trial], gather(x, indices))
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// trial runs the algorithm once, and passes its state to record at each time.
+func (s *simulation) trial(ctx context.Context, a *algorithm, trial int, bar *progress.Bar, record func(x []float64)) error {
+	key, n := random.Key{Seed: s.seed, Trial: trial}, s.dimension
+	x, source := make([]float64, n), key.Rand(random.Start)
+	for i := range x {
+		x[i] = s.blueprint.parameters.Start.measure.Draw(source)
+	}
+	process, done := a.start(x, key), 0
+	for _, t := range s.times {
+		for target := stepAt(n, t); done < target; {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			steps := min(target-done, max(1, chunkUpdates/(n+16)))
+			process.Advance(steps)
+			done += steps
+			bar.Add(float64(steps) * float64(n))
+			if state := process.State(); fault.Diverged(state[0]) || (done == target && slices.ContainsFunc(state, fault.Diverged)) {
+				return fmt.Errorf("the simulation %w by t = %.4g: %s", ErrDiverged, float64(done)/float64(n), cmp.Or(s.blueprint.unstable,
+					fmt.Sprintf("lower the step size or the penalty, or, if the limit is stable, Dimension %d is too small", n)))
+			}
+		}
+		record(process.State())
+	}
+	return nil
+}
+
+// measure returns the model's averages over one state.
+func (s *simulation) measure(x, signal []float64) []float64 {
+	values := make([]float64, len(s.blueprint.names))
+	for l, f := range s.blueprint.equation.Averages {
+		for i := range x {
+			values[l] += f(x[i], signal[i])
+		}
+		values[l] /= float64(len(x))
+	}
+	return values
+}
+
+func gather(values []float64, indices []int) []float64 {
+	picked := make([]float64, len(indices))
+	for j, i := range indices {
+		picked[j] = values[i]
+	}
+	return picked
+}
+
+// missingAtoms notes the values of the signal's law that its increasing vector lacks.
+func missingAtoms(atoms, signal []float64) []string {
+	missing := slices.DeleteFunc(slices.Clone(atoms), func(atom float64) bool {
+		_, found := slices.BinarySearch(signal, atom)
+		return found
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("At Dimension %d no coordinate gets the signal values %.4g, as their shares are too small: raise Dimension to see them.", len(signal), missing)}
+}

@@ -1,0 +1,89 @@
+package scalinglimit
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	untilPoints = 51     // the times that Until records
+	maxTimes    = 10_000 // that one result can hold
+	maxSpaced   = 10_000_000
+)
+
+// timetable is the rescaled times at which a verb records.
+type timetable struct {
+	times []float64
+	err   error
+}
+
+func timesAt(times []float64) timetable {
+	for _, t := range times {
+		if err := need(t == 0 || (t >= 1/largest && t <= largest), "a time in At", t, "0, or from 1e-15 to 1e15"); err != nil {
+			return timetable{err: err}
+		}
+	}
+	times = slices.Compact(slices.Sorted(slices.Values(times)))
+	return timetable{times, needCount("the number of times in At", len(times), 1, maxTimes)}
+}
+
+func timesUntil(end float64) timetable {
+	if err := need(end >= 1e-12 && end <= largest, "Until", end, "positive, from 1e-12 to 1e15"); err != nil {
+		return timetable{err: err}
+	}
+	return timetable{times: LinSpace(0, end, untilPoints)}
+}
+
+// list returns a copy of the times, in increasing order.
+func (t timetable) list() ([]float64, error) {
+	if t.err == nil && t.times == nil {
+		return nil, errors.New("no times are set: call At or Until")
+	}
+	return slices.Clone(t.times), t.err
+}
+
+// stepAt is ⌊nt⌋, forgiving the rounding that makes 100 × 0.29 less than 29.
+func stepAt(n int, t float64) int {
+	return int(math.Floor(float64(n) * t * (1 + 1e-15)))
+}
+
+// indexOfTime finds a recorded time, to within rounding.
+func indexOfTime(times []float64, t float64) (int, error) {
+	if len(times) == 0 {
+		return 0, errors.New("the result is empty")
+	}
+	nearest := floats.NearestIdx(times, t)
+	if found := times[nearest]; found != t && !(math.Abs(found-t) <= 1e-9*found) {
+		return 0, fmt.Errorf("time %g was not recorded: the nearest is %g; choose the times with At", t, found)
+	}
+	return nearest, nil
+}
+
+// LinSpace returns count evenly spaced numbers, from exactly first to exactly last.
+// It returns nil unless count is from 1 to 10 million.
+func LinSpace(first, last float64, count int) []float64 {
+	return spaced(first, last, count, func(i, gaps float64) float64 { return first + (last-first)*i/gaps })
+}
+
+// LogSpace is LinSpace with a constant ratio between neighbours. Both ends must be positive.
+func LogSpace(first, last float64, count int) []float64 {
+	return spaced(first, last, count, func(i, gaps float64) float64 {
+		return math.Pow(10, math.Log10(first)+math.Log10(last/first)*i/gaps)
+	})
+}
+
+func spaced(first, last float64, count int, between func(i, gaps float64) float64) []float64 {
+	if count < 1 || count > maxSpaced {
+		return nil
+	}
+	values := make([]float64, count)
+	for i := range values {
+		values[i] = between(float64(i), float64(count-1))
+	}
+	values[count-1], values[0] = last, first
+	return values
+}
