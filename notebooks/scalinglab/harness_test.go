@@ -51,7 +51,11 @@ func TestMain(m *testing.M) {
 // workDir returns a new folder, with a space and an accent in its name.
 func workDir(t *testing.T) string {
 	t.Helper()
-	return must(os.MkdirTemp(t.TempDir(), "mes données "))(t)
+	dir := filepath.Join(t.TempDir(), "mes données")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 // scalinglab runs the command in dir, and returns all that it printed and its exit code.

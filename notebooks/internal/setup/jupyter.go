@@ -53,7 +53,9 @@ func (j Jupyter) Command(ctx context.Context, subcommand string, args ...string)
 func (j Jupyter) RuntimeDir() string { return j.Site.path("jupyter", "runtime") }
 
 // WorkspacesDir returns where a lab that shows dir remembers its open tabs.
-func (j Jupyter) WorkspacesDir(dir string) string { return j.Site.path("jupyter", "workspaces", digest(dir)) }
+func (j Jupyter) WorkspacesDir(dir string) string {
+	return j.Site.path("jupyter", "workspaces", digest(dir))
+}
 
 // jupyterPath returns the folder that holds the kernel spec. Each copy of the
 // source has its own, so that two checkouts do not run each other's code.
