@@ -1,10 +1,12 @@
 package scalinglimit
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/online"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
 )
@@ -22,6 +24,12 @@ type blueprint struct {
 	names      []string // of equation.Averages
 	metric     string   // the name of the average that sums up the algorithm's success
 	notes      []string // for the limit
+	noLimit    error    // why the model has no equation, if so
+	// The first estimate is lean·ξ + z, with z drawn from start: by default, the parameters' Start.
+	start *measure.Measure
+	lean  float64
+	// steadyField, if not nil, stands in for a Field that may or may not vary with time.
+	steadyField func(t float64, orders []float64) fokker.Field
 	// unstable says, if it can, which setting makes the limit diverge or not settle.
 	unstable string
 	// algorithm prepares the real algorithm for the given signal, which it may rescale.
@@ -37,7 +45,8 @@ type sampleLaws struct {
 type algorithm struct {
 	signalScale float64 // by which it rescaled the signal; 0 means 1
 	notes       []string
-	start       func(x []float64, key random.Key) online.Process
+	// start begins a trial at x, with the clock set to a rescaled time.
+	start func(x []float64, from float64, key random.Key) online.Process
 }
 
 // The averages that every model tracks.
@@ -71,6 +80,7 @@ func compile(model meanField) (*blueprint, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.start = cmp.Or(b.start, b.parameters.Start.measure)
 	b.track(mseName, squaredError)
 	b.track(overlapName, product)
 	return b, nil

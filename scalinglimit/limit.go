@@ -24,9 +24,10 @@ type Diagnostics struct {
 	// DistributionError that of the share of coordinates below any value. Both come from
 	// the gap to a second, coarser solution, so the true errors are usually far smaller.
 	Error, DistributionError float64
-	MassError                float64 // the largest distance of a density's mass from 1
-	Steps                    int     // in time
-	Cells                    int     // the most at one time, over all values of the signal
+	MassError                float64  // the largest distance of a density's mass from 1
+	Steps                    int      // in time
+	Cells                    int      // the most at one time, over all values of the signal
+	Windows                  []Window // of the ContractionMap, in order
 }
 
 // MSE is the mean squared error per coordinate, e = ⟨(x − ξ)²⟩.
@@ -35,7 +36,8 @@ func (l *Limit) MSE() Curve { return l.averages.curve(&l.Population, mseName) }
 // Overlap is Q = ⟨xξ⟩. For PCA it is the cosine of the angle from the estimate to the signal.
 func (l *Limit) Overlap() Curve { return l.averages.curve(&l.Population, overlapName) }
 
-// Metric is the model's own measure of success: the MSE for regression, the overlap for PCA.
+// Metric is the model's own measure of success: the MSE for regression, the overlap for PCA,
+// and the expected loss for SGD.
 func (l *Limit) Metric() Curve { return l.averages.curve(&l.Population, l.averages.metric) }
 
 // Average returns one of the model's averages, such as an order parameter, by its name.

@@ -1,10 +1,12 @@
 package scalinglimit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
@@ -23,6 +25,7 @@ type LimitBuilder struct {
 	model     meanField
 	times     timetable
 	tolerance float64
+	method    Method
 }
 
 func newLimitBuilder(model meanField) LimitBuilder {
@@ -48,6 +51,12 @@ func (b LimitBuilder) Tolerance(tolerance float64) LimitBuilder {
 	return b
 }
 
+// Method sets how Solve works. The default is Coupled.
+func (b LimitBuilder) Method(method Method) LimitBuilder {
+	b.method = method
+	return b
+}
+
 // Solve solves the equation at the times.
 func (b LimitBuilder) Solve() (*Limit, error) { return b.SolveContext(context.Background()) }
 
@@ -59,6 +68,12 @@ func (b LimitBuilder) SolveContext(ctx context.Context) (*Limit, error) {
 	}
 	if problem.Times, err = b.times.list(); err != nil {
 		return nil, err
+	}
+	if b.method == ContractionMap {
+		if last := problem.Times[len(problem.Times)-1]; last > contractionHorizon {
+			return nil, invalid("the last time", last, "at most 1e4 for the ContractionMap")
+		}
+		problem.Window = contractionWindow
 	}
 	bar := progress.Start("Solving the limit", 1)
 	defer bar.Close()
@@ -80,7 +95,10 @@ func (b LimitBuilder) SteadyContext(ctx context.Context) (*SteadyState, error) {
 	if err != nil {
 		return nil, err
 	}
-	if model.equation.Varies {
+	if model.steadyField != nil {
+		problem.Field, problem.Varies = model.steadyField, false
+	}
+	if problem.Varies {
 		return nil, errors.New("Steady needs a model that does not vary with time, such as one with a constant StepSize: use At with a late time")
 	}
 	solved, others, err := fokker.Steady(ctx, problem)
@@ -102,14 +120,16 @@ func (b LimitBuilder) SteadyContext(ctx context.Context) (*SteadyState, error) {
 func (b LimitBuilder) problem() (*blueprint, fokker.Problem, error) {
 	model, err := compile(b.model)
 	if err == nil {
-		err = need(b.tolerance >= leastTolerance && b.tolerance <= mostTolerance, "Tolerance", b.tolerance, "from 1e-8 to 0.1")
+		err = cmp.Or(model.noLimit,
+			need(b.tolerance >= leastTolerance && b.tolerance <= mostTolerance, "Tolerance", b.tolerance, "from 1e-8 to 0.1"),
+			need(b.method == Coupled || b.method == ContractionMap, "Method", int(b.method), "Coupled or ContractionMap"))
 	}
 	if err != nil {
 		return nil, fokker.Problem{}, err
 	}
 	return model, fokker.Problem{
 		Equation: model.equation, Tolerance: b.tolerance,
-		Signal: model.parameters.Signal.measure, Start: model.parameters.Start.measure,
+		Signal: model.parameters.Signal.measure, Start: model.start, Lean: model.lean,
 	}, nil
 }
 
@@ -144,7 +164,7 @@ func newLimit(model *blueprint, problem *fokker.Problem, solved *fokker.Result) 
 		Population: Population{
 			Times:  problem.Times,
 			signal: problem.Signal, floor: solved.Floor,
-			source: &joint.Solved{Signal: problem.Signal, Start: problem.Start, Passes: [2]*fokker.Solution{solved.Coarse, solved.Fine}},
+			source: &joint.Solved{Signal: problem.Signal, Start: problem.Start, Lean: problem.Lean, Passes: [2]*fokker.Solution{solved.Coarse, solved.Fine}},
 		},
 		Diagnostics: Diagnostics{
 			Tolerance: problem.Tolerance, Error: solved.AverageError, DistributionError: solved.DistributionError,
@@ -154,6 +174,13 @@ func newLimit(model *blueprint, problem *fokker.Problem, solved *fokker.Result) 
 		averages: averages{names: model.names, metric: model.metric},
 	}
 	limit.averages.values = [][][]float64{solved.Coarse.Averages, solved.Fine.Averages}
+	for _, row := range solved.Fine.Averages { // rounding can leave a collapsed MSE just below 0
+		mse := &row[slices.Index(model.names, mseName)]
+		*mse = max(0, *mse)
+	}
+	for _, window := range work.Windows {
+		limit.Diagnostics.Windows = append(limit.Diagnostics.Windows, Window(window))
+	}
 	if work.Collapsed {
 		limit.Notes = append(limit.Notes,
 			"The diffusion has all but vanished, and the density has collapsed to points. They are shown with a tiny width, so an MSE below about 1e-11 means 0.")

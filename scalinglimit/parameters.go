@@ -9,7 +9,9 @@ import (
 // The settings that a model does not have are zero.
 type Parameters struct {
 	Model         string // "regression", "PCA", "SGD", or the name of your own algorithm
+	Own           bool   // whether it is your own algorithm
 	Signal, Start Distribution
+	StartOverlap  float64
 	Penalty       Penalty
 	StepSize      float64 // τ; 0 if it was a function of time
 	Noise         float64 // σ
@@ -29,6 +31,12 @@ func (p Parameters) Settings() []Setting {
 		step.Value = "τ(t)"
 	}
 	penalty, noise := Setting{"Penalty", p.Penalty.String()}, Setting{"Noise", fmt.Sprint(p.Noise)}
+	if p.StartOverlap != 0 {
+		settings = append(settings, Setting{"StartOverlap", fmt.Sprint(p.StartOverlap)})
+	}
+	if p.Own {
+		return settings
+	}
 	switch p.Model {
 	case regressionName:
 		return append(settings, penalty, step, noise)

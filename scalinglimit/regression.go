@@ -106,11 +106,10 @@ func (m RegressionModel) algorithm(signal []float64, laws sampleLaws) (*algorith
 		notes = append(notes, fmt.Sprintf(
 			"Dimension %g is too small to be stable at StepSize %g, though the limit is: with Gaussian inputs the MSE grows unless τ < 2n/(n + 2).", n, τ))
 	}
-	rule := online.Regression{StepSize: m.step.schedule(), Noise: m.noise, Inputs: laws.inputs, NoiseLaw: laws.noise, Penalty: m.penalty.form}
-	return &algorithm{
-		notes: notes,
-		start: func(x []float64, key random.Key) online.Process { return rule.Start(x, signal, key) },
-	}, nil
+	return &algorithm{notes: notes, start: func(x []float64, from float64, key random.Key) online.Process {
+		rule := online.Regression{StepSize: m.step.after(from), Noise: m.noise, Inputs: laws.inputs, NoiseLaw: laws.noise, Penalty: m.penalty.form}
+		return rule.Start(x, signal, key)
+	}}, nil
 }
 
 // checkStiffness refuses a dimension at which the ridge penalty's step overshoots, and

@@ -45,3 +45,9 @@ func (s stepSize) schedule() func(t float64) float64 {
 		return size
 	}
 }
+
+// after returns the schedule for a process whose own clock starts at the time from.
+func (s stepSize) after(from float64) func(t float64) float64 {
+	schedule := s.schedule()
+	return func(t float64) float64 { return schedule(from + t) }
+}

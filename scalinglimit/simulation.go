@@ -112,7 +112,7 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 	}
 
 	err = ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
-		return s.trial(ctx, algorithm, trial, bar, func(x []float64) {
+		return s.trial(ctx, algorithm, signal, trial, bar, func(x []float64) {
 			runs.averages.values[trial] = append(runs.averages.values[trial], s.measure(x, signal))
 			kept.States[trial] = append(kept.States[trial], gather(x, indices))
 		})
@@ -124,13 +124,13 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 }
 
 // trial runs the algorithm once, and passes its state to record at each time.
-func (s *simulation) trial(ctx context.Context, a *algorithm, trial int, bar *progress.Bar, record func(x []float64)) error {
+func (s *simulation) trial(ctx context.Context, a *algorithm, signal []float64, trial int, bar *progress.Bar, record func(x []float64)) error {
 	key, n := random.Key{Seed: s.seed, Trial: trial}, s.dimension
 	x, source := make([]float64, n), key.Rand(random.Start)
 	for i := range x {
-		x[i] = s.blueprint.parameters.Start.measure.Draw(source)
+		x[i] = s.blueprint.lean*signal[i] + s.blueprint.start.Draw(source)
 	}
-	process, done := a.start(x, key), 0
+	process, done := a.start(x, 0, key), 0
 	for _, t := range s.times {
 		for target := stepAt(n, t); done < target; {
 			if err := context.Cause(ctx); err != nil {
@@ -141,8 +141,8 @@ func (s *simulation) trial(ctx context.Context, a *algorithm, trial int, bar *pr
 			done += steps
 			bar.Add(float64(steps) * float64(n))
 			if state := process.State(); fault.Diverged(state[0]) || (done == target && slices.ContainsFunc(state, fault.Diverged)) {
-				return fmt.Errorf("the simulation %w by t = %.4g: %s", ErrDiverged, float64(done)/float64(n), cmp.Or(s.blueprint.unstable,
-					fmt.Sprintf("lower the step size or the penalty, or, if the limit is stable, Dimension %d is too small", n)))
+				return fmt.Errorf("the simulation %w by t = %.4g: the steps are too large, or Dimension %d is too small to be stable%s",
+					ErrDiverged, float64(done)/float64(n), n, s.blueprint.hint())
 			}
 		}
 		record(process.State())

@@ -45,8 +45,10 @@ type Field struct {
 // Problem is an equation with its data.
 type Problem struct {
 	Equation
-	Signal, Start *measure.Measure // independent at time 0
-	Times         []float64        // increasing, from 0 or later
+	// At time 0, x is Lean·ξ + z, for independent ξ from Signal and z from Start.
+	Signal, Start *measure.Measure
+	Lean          float64
+	Times         []float64 // increasing, from 0 or later
 	// Tolerance bounds the error of the averages (relative above 1) and of the
 	// distribution functions.
 	Tolerance float64
@@ -57,6 +59,7 @@ type Problem struct {
 // Solution is the outcome of one pass at one accuracy.
 type Solution struct {
 	Averages [][]float64 // by time, then as in Equation.Averages
+	Scales   [][]float64 // what the error of each average is relative to
 	Strata   []Stratum
 	Work     Work
 }

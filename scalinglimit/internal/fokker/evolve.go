@@ -13,7 +13,7 @@ import (
 )
 
 // maxEffort is how many cell steps a lane may take from one time to the next.
-const maxEffort = 400_000
+const maxEffort = 250_000
 
 // accuracy sets how finely one pass works.
 type accuracy struct {
@@ -37,6 +37,7 @@ type solver struct {
 	leeways    []float64 // the error that each average can bear
 	base       Field
 	work       Work
+	effort     int               // cell steps since the last time that was asked for
 	onStep     func(end float64) // if not nil, called before each step is kept
 
 	rises     [stages][]float64 // the change of the averages in each stage
@@ -117,14 +118,15 @@ func (s *solver) visit(ctx context.Context, times []float64, keep func(*solver))
 
 // advance steps to exactly the time end.
 func (s *solver) advance(ctx context.Context, end float64) error {
-	for growth, effort := 5.0, 0; s.time < end; {
+	s.effort = 0
+	for growth := 5.0; s.time < end; {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(s.averages, func(q float64) bool { return fault.Diverged(q * 1e40) }) {
 			return &Failure{s.time, ErrDiverged}
 		}
-		if effort += s.mostCells(); effort > maxEffort {
+		if !s.spend(s.countCells()) {
 			return &Failure{s.time, ErrTooSharp}
 		}
 		// Equal steps to the end avoid a sliver.
@@ -159,11 +161,17 @@ func (s *solver) advance(ctx context.Context, end float64) error {
 	return nil
 }
 
-func (s *solver) mostCells() (most int) {
+// spend counts work on some cells, and reports whether it was allowed.
+func (s *solver) spend(cells int) bool {
+	s.effort += cells
+	return s.effort <= maxEffort*len(s.lanes)
+}
+
+func (s *solver) countCells() (count int) {
 	for _, l := range s.lanes {
-		most = max(most, len(l.cells))
+		count += len(l.cells)
 	}
-	return most
+	return count
 }
 
 // stalled explains a step that has shrunk to nothing, after the fault of its last try.
@@ -199,7 +207,6 @@ func (s *solver) accept(end float64) {
 func (s *solver) survey() {
 	clear(s.averages)
 	clear(s.magnitudes)
-	cells := 0
 	for _, l := range s.lanes {
 		below := 0.0
 		l.spread = 0
@@ -213,13 +220,18 @@ func (s *solver) survey() {
 				s.magnitudes[i] += math.Abs(part)
 			}
 		}
-		cells += len(l.cells)
 		s.work.MassError = max(s.work.MassError, math.Abs(below-1))
 	}
-	s.work.Cells = max(s.work.Cells, cells)
-	for i, q := range s.averages {
-		s.leeways[i] = s.tolerance * max(1, math.Abs(q))
+	s.work.Cells = max(s.work.Cells, s.countCells())
+	for i := range s.leeways {
+		s.leeways[i] = s.tolerance * s.scale(i)
 	}
+}
+
+// scale is what the error of an average is relative to: 1, or the average if that is
+// larger, or a share of its terms if they are larger still and cancel.
+func (s *solver) scale(i int) float64 {
+	return max(1, math.Abs(s.averages[i]), s.magnitudes[i]/100)
 }
 
 // field returns the coefficients, with the diffusion held above its floor.
@@ -232,6 +244,11 @@ func (s *solver) field(t float64, averages []float64) Field {
 // record appends the averages, and the densities if asked, to a solution.
 func (s *solver) record(solution *Solution, densities bool) {
 	solution.Averages = append(solution.Averages, slices.Clone(s.averages))
+	scales := make([]float64, len(s.averages))
+	for i := range scales {
+		scales[i] = s.scale(i)
+	}
+	solution.Scales = append(solution.Scales, scales)
 	s.work.Collapsed = s.work.Collapsed || (densities && s.base.Diffusion == s.floor)
 	lanes := s.lanes
 	for i := range solution.Strata {

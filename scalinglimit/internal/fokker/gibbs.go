@@ -7,10 +7,8 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
 )
 
-const (
-	negligible   = 45 // how far below its peak a log density no longer counts
-	maxLaneCells = 5000
-)
+// negligible is how far below its peak a log density no longer counts.
+const negligible = 45
 
 // relax sets every lane to the Gibbs law μ ∝ exp(2∫G dx/Λ) of fixed order parameters,
 // and surveys it. It reports whether each law has a finite mass.
@@ -31,7 +29,7 @@ func (s *solver) relax(orders []float64) bool {
 // gibbs widens and refines a lane's mesh until it holds the Gibbs law.
 func (s *solver) gibbs(l *lane) bool {
 	original := slices.Clone(l.cells)
-	for len(l.cells) <= maxLaneCells && l.cells[len(l.cells)-1].hi-l.cells[0].lo < 1e30 {
+	for l.cells[len(l.cells)-1].hi-l.cells[0].lo < 1e30 && s.spend(len(l.cells)) {
 		logs := l.logDensity(s.base.Diffusion)
 		if s.widen(l, logs) {
 			continue

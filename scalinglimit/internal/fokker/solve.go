@@ -109,7 +109,7 @@ func compare(coarse, fine *Solution) gaps {
 	g := gaps{strata: make([]float64, len(fine.Strata))}
 	for t, row := range fine.Averages {
 		for l, q := range row {
-			g.averages = max(g.averages, math.Abs(q-coarse.Averages[t][l])/max(1, math.Abs(q)))
+			g.averages = max(g.averages, math.Abs(q-coarse.Averages[t][l])/fine.Scales[t][l])
 		}
 	}
 	var mass float64

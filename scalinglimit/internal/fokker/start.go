@@ -30,7 +30,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 	// The averages of the start give the diffusion, which gives the start's own mesh.
 	lo, hi := p.Start.Range()
 	margin := 1e-3 * max(hi-lo, math.Abs(lo), math.Abs(hi), 1e-3)
-	s.lay(p.Start, lo-margin, hi+margin, func(float64) float64 { return 0 })
+	s.lay(p, lo-margin, hi+margin, func(float64) float64 { return 0 })
 
 	most := s.meanDiffusion(first)
 	for _, t := range p.Times {
@@ -43,11 +43,14 @@ func (s *solver) begin(p *Problem, first float64) error {
 	s.base = s.field(0, s.averages)
 
 	// The blur lasts only while diffusion outweighs the drift's changes across it.
-	probes := probePoints(p.Start)
+	var probes []float64
+	for _, share := range []float64{0.1, 0.3, 0.5, 0.7, 0.9} {
+		probes = append(probes, p.Start.Quantile(share))
+	}
 	for s.blur.until = first; ; s.blur.until /= 2 {
 		diffusion := s.meanDiffusion(s.blur.until)
 		s.blur.length = math.Sqrt(diffusion * s.blur.until)
-		if !(s.blur.length*s.driftStep(probes, s.blur.length) > diffusion) {
+		if !(s.blur.length*s.driftStep(probes, p.Lean, s.blur.length) > diffusion) {
 			break
 		}
 	}
@@ -55,7 +58,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 	if len(p.Start.Parts) > 0 { // leave out the tails that no tolerance can see
 		lo, hi = p.Start.Quantile(1e-14), p.Start.Quantile(1-1e-14)
 	}
-	s.lay(p.Start, lo-s.blur.length, hi+s.blur.length, func(width float64) float64 {
+	s.lay(p, lo-s.blur.length, hi+s.blur.length, func(width float64) float64 {
 		return s.blur.discount(width, 0) / s.tolerance
 	})
 	s.step = s.blur.until * math.Sqrt(s.tolerance)
@@ -71,19 +74,9 @@ func (s *solver) meanDiffusion(until float64) (mean float64) {
 	return mean
 }
 
-// probePoints returns some typical values of the start, and 0 if it is within its range.
-func probePoints(start *measure.Measure) (points []float64) {
-	if lo, hi := start.Range(); lo <= 0 && 0 <= hi {
-		points = append(points, 0)
-	}
-	for _, p := range []float64{0.1, 0.3, 0.5, 0.7, 0.9} {
-		points = append(points, start.Quantile(p))
-	}
-	return points
-}
-
-// driftStep is the most that the drift changes within a distance of the points.
-func (s *solver) driftStep(points []float64, distance float64) (most float64) {
+// driftStep is the most that the drift changes within a distance of 0, where penalties
+// have their kinks, or of the starts that the points give.
+func (s *solver) driftStep(points []float64, lean, distance float64) (most float64) {
 	drift := func(x, signal float64) float64 {
 		g := -s.base.Stiffness * x
 		if s.eq.Force != nil {
@@ -95,38 +88,22 @@ func (s *solver) driftStep(points []float64, distance float64) (most float64) {
 		return g
 	}
 	for _, l := range s.lanes {
-		for _, x := range points {
+		for _, z := range append(points, -lean*l.signal) { // the last is at x = 0
+			x := lean*l.signal + z
 			most = max(most, math.Abs(drift(x+distance, l.signal)-drift(x-distance, l.signal)))
 		}
 	}
 	return most
 }
 
-// lay projects the start on [lo, hi] and gives every lane that density between two guards.
-// It bisects until each cell's tail, times the weight of its width, is small.
-func (s *solver) lay(start *measure.Measure, lo, hi float64, weight func(width float64) float64) {
-	d := legendre.Density{Edges: []float64{lo - (hi-lo)/4}}
-	var project func(lo, hi float64)
-	project = func(lo, hi float64) {
-		cut := 0.0
-		if lo >= 0 || hi <= 0 {
-			var u legendre.Series
-			start.Each(lo, hi, func(x, mass float64) { u.AddPoint(2*(x-lo)/(hi-lo)-1, mass) })
-			if u.Tail()*weight(hi-lo) <= splitStrain || !(&cell{lo: lo, hi: hi}).divisible() {
-				d.Edges, d.Cells = append(d.Edges, hi), append(d.Cells, u)
-				return
-			}
-			cut = (lo + hi) / 2
+// lay gives every lane its start, for z in [lo, hi].
+func (s *solver) lay(p *Problem, lo, hi float64, weight func(width float64) float64) {
+	var d legendre.Density
+	for i, l := range s.lanes {
+		if i == 0 || p.Lean != 0 {
+			d = project(p.Start, p.Lean*l.signal, lo, hi, weight)
 		}
-		project(lo, cut)
-		project(cut, hi)
-	}
-	project(d.Edges[0], lo)
-	project(lo, hi)
-	project(hi, hi+(hi-lo)/4)
-
-	mass := d.Mass()
-	for _, l := range s.lanes {
+		mass := d.Mass()
 		l.cells = make([]*cell, len(d.Cells))
 		for i := range l.cells {
 			c := newCell(&s.eq, l.signal, d.Edges[i], d.Edges[i+1])
@@ -137,4 +114,30 @@ func (s *solver) lay(start *measure.Measure, lo, hi float64, weight func(width f
 		}
 	}
 	s.survey()
+}
+
+// project returns the density of shift + z, for z in [lo, hi], between two guards.
+// It bisects until each cell's tail, times the weight of its width, is small.
+func project(z *measure.Measure, shift, lo, hi float64, weight func(width float64) float64) legendre.Density {
+	lo, hi = lo+shift, hi+shift
+	d := legendre.Density{Edges: []float64{lo - (hi-lo)/4}}
+	var cover func(lo, hi float64)
+	cover = func(lo, hi float64) {
+		cut := 0.0
+		if lo >= 0 || hi <= 0 {
+			var u legendre.Series
+			z.Each(lo-shift, hi-shift, func(x, mass float64) { u.AddPoint(2*(x+shift-lo)/(hi-lo)-1, mass) })
+			if u.Tail()*weight(hi-lo) <= splitStrain || !(&cell{lo: lo, hi: hi}).divisible() {
+				d.Edges, d.Cells = append(d.Edges, hi), append(d.Cells, u)
+				return
+			}
+			cut = (lo + hi) / 2
+		}
+		cover(lo, cut)
+		cover(cut, hi)
+	}
+	cover(d.Edges[0], lo)
+	cover(lo, hi)
+	cover(hi, hi+(hi-lo)/4)
+	return d
 }

@@ -73,6 +73,7 @@ func (s *solver) otherStates(ctx context.Context) (others [][]float64) {
 
 // balance finds order parameters that reproduce themselves, and leaves the lanes at their law.
 func (s *solver) balance(ctx context.Context, guess []float64) bool {
+	s.effort = 0
 	orders := slices.Clone(guess)
 	gap := s.imbalance(orders)
 	for range 60 {

@@ -42,9 +42,11 @@ func (s *solver) try(end float64) (excess float64, err error) {
 	}
 	after := s.shifted(s.averages, solutionWeights)
 	for l, slip := range s.rises[stages-1] {
-		// A tiny average is followed in relative terms too, as it may be about to grow.
-		size := max(math.Abs(s.averages[l]), math.Abs(after[l]))
-		allowed := min(s.leeways[l], 1e-3*size+1e-13*max(1, s.magnitudes[l]))
+		allowed := s.leeways[l]
+		if l < s.eq.Feedback { // a tiny order parameter may be about to grow, so its digits count
+			size := max(math.Abs(s.averages[l]), math.Abs(after[l]))
+			allowed = min(allowed, 1e-3*size+1e-13*s.scale(l))
+		}
 		excess = max(excess, math.Abs(slip)/allowed)
 	}
 	return excess, nil

@@ -16,6 +16,7 @@ var ErrEmpty = errors.New("no coordinate has such a signal")
 // Solved is a Source whose replicas are the solver's coarse pass and its fine one.
 type Solved struct {
 	Signal, Start *measure.Measure
+	Lean          float64 // as in fokker.Problem
 	Passes        [2]*fokker.Solution
 }
 
@@ -72,7 +73,7 @@ func (s *Solved) mix(pass *fokker.Solution, weights [][]float64, time int) (m mi
 			if weight == 0 {
 				continue
 			}
-			part := component{stratum.Rule.Values[j], weight, s.Start}
+			part := component{stratum.Rule.Values[j], weight, shifted{s.Start, s.Lean * stratum.Rule.Values[j]}}
 			if densities := stratum.Densities[time]; densities != nil {
 				part.given = &densities[j]
 			}
@@ -108,4 +109,25 @@ func (m mixture) Expect(f func(x, signal float64) float64) (sum float64) {
 		sum += part.weight * part.given.Expect(func(x float64) float64 { return f(x, part.signal) })
 	}
 	return sum
+}
+
+// shifted is the distribution of z + by.
+type shifted struct {
+	z  *measure.Measure
+	by float64
+}
+
+func (s shifted) AddBelow(sums, points []float64, weight float64) {
+	for j, x := range points {
+		sums[j] += weight * s.z.Below(x-s.by)
+	}
+}
+
+func (s shifted) Range() (lo, hi float64) {
+	lo, hi = s.z.Range()
+	return lo + s.by, hi + s.by
+}
+
+func (s shifted) Expect(f func(x float64) float64) float64 {
+	return s.z.Expect(func(z float64) float64 { return f(z + s.by) })
 }

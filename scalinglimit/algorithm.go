@@ -1,0 +1,167 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/online"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+)
+
+// maxAverages is how many order parameters and other averages an algorithm may have.
+const maxAverages = 100
+
+// AlgorithmModel is your own online algorithm. Theorem 3 gives its limit from three things:
+// the order parameters Q, which are averages over the coordinates; the drift G(x, ξ, Q), which
+// is n times a coordinate's mean change in one step; and the diffusion Λ(Q), which is n times
+// that change's mean square. To simulate it, give its update rule too.
+type AlgorithmModel struct {
+	name, metric   string
+	signal, start  Distribution
+	orders, others []namedAverage
+	drift          func(Coordinate) float64
+	diffusion      func(State) float64
+	update         func(Step)
+}
+
+type namedAverage struct {
+	name string
+	of   func(x, signal float64) float64
+}
+
+// Algorithm begins a model of your own, under a name for summaries and charts. Signal must
+// be set; Drift and Diffusion, for a limit; and Update, for a simulation.
+func Algorithm(name string) AlgorithmModel { return AlgorithmModel{name: name, start: Point(0)} }
+
+// Signal sets the law of the entries of the unknown vector ξ.
+func (m AlgorithmModel) Signal(d Distribution) AlgorithmModel {
+	m.signal = d
+	return m
+}
+
+// Start sets the law of the entries of the first estimate x₀, which are independent of
+// the signal. The default is Point(0).
+func (m AlgorithmModel) Start(d Distribution) AlgorithmModel {
+	m.start = d
+	return m
+}
+
+// OrderParameter adds the average of f over the coordinates, Q = ⟨μ, f⟩, for the drift and
+// the diffusion to read by name. Results have it as an Average.
+func (m AlgorithmModel) OrderParameter(name string, f func(x, signal float64) float64) AlgorithmModel {
+	m.orders = append(slices.Clip(m.orders), namedAverage{name, f})
+	return m
+}
+
+// Track adds an average that results have by name, but the drift and diffusion do not need.
+// Every model tracks "MSE" and "overlap" already.
+func (m AlgorithmModel) Track(name string, f func(x, signal float64) float64) AlgorithmModel {
+	m.others = append(slices.Clip(m.others), namedAverage{name, f})
+	return m
+}
+
+// Metric names the average that measures success, for summaries and gaps. The default is "MSE".
+func (m AlgorithmModel) Metric(name string) AlgorithmModel {
+	m.metric = name
+	return m
+}
+
+// Drift sets G. It may have jumps and kinks in x.
+func (m AlgorithmModel) Drift(drift func(Coordinate) float64) AlgorithmModel {
+	m.drift = drift
+	return m
+}
+
+// Diffusion sets Λ, a variance per unit of rescaled time.
+func (m AlgorithmModel) Diffusion(diffusion func(State) float64) AlgorithmModel {
+	m.diffusion = diffusion
+	return m
+}
+
+// Update sets the real algorithm: one step, which changes the Step's X in place.
+func (m AlgorithmModel) Update(update func(Step)) AlgorithmModel {
+	m.update = update
+	return m
+}
+
+// Limit begins the prediction for infinite dimension.
+func (m AlgorithmModel) Limit() LimitBuilder { return newLimitBuilder(m) }
+
+// Simulate begins a run of the real algorithm.
+func (m AlgorithmModel) Simulate() SimulationBuilder { return newSimulationBuilder(m) }
+
+// Compare begins both, to hold one against the other.
+func (m AlgorithmModel) Compare() ComparisonBuilder { return newComparisonBuilder(m) }
+
+func (m AlgorithmModel) compile() (*blueprint, error) {
+	err := cmp.Or(m.signal.check("Signal"), m.start.check("Start"),
+		needCount("the number of averages", len(m.orders)+len(m.others), 0, maxAverages))
+	if err != nil {
+		return nil, err
+	}
+	b := &blueprint{
+		parameters: Parameters{Model: cmp.Or(m.name, "algorithm"), Own: true, Signal: m.signal, Start: m.start},
+		metric:     cmp.Or(m.metric, mseName),
+		algorithm:  m.algorithm,
+		noLimit:    cmp.Or(needFunction("Drift", m.drift != nil), needFunction("Diffusion", m.diffusion != nil)),
+	}
+	taken := []string{mseName, overlapName}
+	for i, average := range slices.Concat(m.orders, m.others) {
+		setting, add := fmt.Sprintf("Track(%q)", average.name), b.track
+		if i < len(m.orders) {
+			setting, add = fmt.Sprintf("OrderParameter(%q)", average.name), b.feedBack
+		}
+		if average.name == "" || slices.Contains(taken, average.name) {
+			return nil, fmt.Errorf("%s needs a name of its own, and %q are taken", setting, taken)
+		}
+		if average.of == nil {
+			return nil, needFunction(setting, false)
+		}
+		add(average.name, fault.GuardPair(setting, average.of))
+		taken = append(taken, average.name)
+	}
+	if !slices.Contains(taken, b.metric) {
+		return nil, invalid("Metric", fmt.Sprintf("%q", b.metric), fmt.Sprintf("one of %q", taken))
+	}
+	names := b.names[:len(m.orders)]
+	b.equation.Varies, b.equation.Field = true, m.field(names, false)
+	b.steadyField = m.field(names, true)
+	return b, nil
+}
+
+// field returns the coefficients. If they are to be steady, reading the time is a fault.
+func (m AlgorithmModel) field(names []string, steady bool) func(t float64, orders []float64) fokker.Field {
+	return func(t float64, orders []float64) fokker.Field {
+		state := State{names: names, orders: slices.Clone(orders), time: t, steady: steady}
+		diffusion := fault.Call("Diffusion", state.String, func() float64 { return m.diffusion(state) })
+		if diffusion < 0 {
+			panic(&fault.Error{Function: "Diffusion", Argument: state.String(), Outcome: fmt.Sprintf("returned the negative variance %g", diffusion)})
+		}
+		return fokker.Field{Diffusion: diffusion, Extra: func(x, signal float64) float64 {
+			c := Coordinate{X: x, Signal: signal, State: state}
+			return fault.Call("Drift", c.String, func() float64 { return m.drift(c) })
+		}}
+	}
+}
+
+func (m AlgorithmModel) algorithm(signal []float64, laws sampleLaws) (*algorithm, error) {
+	if m.update == nil {
+		return nil, errors.New("Update is nil: a simulation needs the algorithm's step")
+	}
+	return &algorithm{start: func(x []float64, from float64, key random.Key) online.Process {
+		own := slices.Clone(signal) // so that a stray write cannot reach other trials
+		return online.Rule{Inputs: laws.inputs, NoiseLaw: laws.noise, Update: func(s online.Sample) {
+			step := Step{X: s.X, Signal: own, Inputs: s.Inputs, Noise: s.Noise, Time: from + s.Time, Rand: s.Rand}
+			describe := func() string { return fmt.Sprintf("t = %g", step.Time) }
+			defer fault.Blame("Update", describe)
+			before := s.X[0]
+			if m.update(step); !fault.Finite(s.X[0]) && !fault.Diverged(before*1e90) {
+				panic(&fault.Error{Function: "Update", Argument: describe(), Outcome: fmt.Sprintf("took X[0] from %g to %v", before, s.X[0])})
+			}
+		}}.Start(x, key)
+	}}, nil
+}

@@ -1,0 +1,184 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/online"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+)
+
+// PCAModel is online regularized principal component analysis (equation 7), which is Oja's
+// method when there is no penalty. Each step sees one fresh vector y = √(ω/n)·cξ + a, moves
+// the estimate x by τ(y′x)y/n, applies the penalty, and rescales x to norm √n. Its limit is
+// Theorem 2, with the misprint in equation 20 corrected.
+//
+// Besides the MSE and the overlap Q, its results have the averages "R" = ⟨xφ(x)⟩ and
+// "second moment" = ⟨x²⟩.
+type PCAModel struct {
+	signal, start     Distribution
+	penalty           Penalty
+	step              stepSize
+	snr, startOverlap float64
+}
+
+// PCA begins a model of online PCA. Signal and StepSize must be set.
+func PCA() PCAModel { return PCAModel{start: Normal(0, 1), snr: 1} }
+
+// Signal sets the law of the entries of the leading eigenvector ξ. Its mean square must
+// be 1: see [Distribution.Unit].
+func (m PCAModel) Signal(d Distribution) PCAModel {
+	m.signal = d
+	return m
+}
+
+// Start sets the law of the entries of the first estimate x₀, which is then rescaled to mean
+// square 1. The default is Normal(0, 1). The entries are independent of the signal, so the
+// first overlap is the product of the two means, unless StartOverlap adds to it.
+func (m PCAModel) Start(d Distribution) PCAModel {
+	m.start = d
+	return m
+}
+
+// StartOverlap leans the start towards the signal: x₀ = qξ + √(1 − q²)·z for z drawn from
+// Start, rescaled. If z or ξ has mean 0, the first overlap is q. The default is 0.
+func (m PCAModel) StartOverlap(q float64) PCAModel {
+	m.startOverlap = q
+	return m
+}
+
+// Penalty sets the regularizer Φ. The default is none.
+func (m PCAModel) Penalty(p Penalty) PCAModel {
+	m.penalty = p
+	return m
+}
+
+// StepSize sets a constant learning rate τ.
+func (m PCAModel) StepSize(size float64) PCAModel {
+	m.step = constantStep(size)
+	return m
+}
+
+// StepSizeFunc sets a learning rate τ(t) that varies with rescaled time. It may jump.
+func (m PCAModel) StepSizeFunc(size func(t float64) float64) PCAModel {
+	m.step = varyingStep(size)
+	return m
+}
+
+// SNR sets the signal-to-noise ratio ω. The default is 1. With no penalty, recovery
+// needs ω > τ/2.
+func (m PCAModel) SNR(ratio float64) PCAModel {
+	m.snr = ratio
+	return m
+}
+
+// Limit begins the prediction for infinite dimension.
+func (m PCAModel) Limit() LimitBuilder { return newLimitBuilder(m) }
+
+// Simulate begins a run of the real algorithm.
+func (m PCAModel) Simulate() SimulationBuilder { return newSimulationBuilder(m) }
+
+// Compare begins both, to hold one against the other.
+func (m PCAModel) Compare() ComparisonBuilder { return newComparisonBuilder(m) }
+
+func (m PCAModel) check() error {
+	err := cmp.Or(m.signal.check("Signal"), m.start.Unit().check("Start"), m.penalty.check(), m.step.check(), needNonNegative("SNR", m.snr),
+		need(math.Abs(m.startOverlap) < 1, "StartOverlap", m.startOverlap, "between −1 and 1"))
+	if meanSquare := m.signal.MeanSquare(); err == nil && math.Abs(meanSquare-1) > 1e-6 {
+		return fmt.Errorf("Signal is %s, with mean square %.6g: PCA needs 1, which %[1]s.Unit() gives", m.signal, meanSquare)
+	}
+	return err
+}
+
+func (m PCAModel) compile() (*blueprint, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	q, z := m.startOverlap, m.start.Unit()
+	spread := math.Sqrt(1 - q*q)
+	norm := math.Sqrt(1 + 2*q*spread*z.Mean()*m.signal.Mean())
+	if !(norm > 1e-6) {
+		return nil, invalid("StartOverlap", q, "a value at which the signal does not cancel the start")
+	}
+	b := &blueprint{
+		parameters: Parameters{
+			Model: pcaName, Signal: m.signal, Start: m.start, StartOverlap: q,
+			Penalty: m.penalty.plain(), StepSize: m.step.constant, SNR: m.snr,
+		},
+		start: z.measure.Scaled(spread / norm), lean: q / norm,
+		metric:    overlapName,
+		algorithm: m.algorithm,
+		unstable:  "with a penalty and too little SNR to recover the signal, a vanishing share of the coordinates carries the norm off to ever larger values",
+	}
+	blind := m.blind()
+	schedule := m.step.schedule()
+	b.equation = fokker.Equation{
+		Force:  m.penalty.force(),
+		Varies: m.step.varies,
+		Field: func(t float64, orders []float64) fokker.Field {
+			τ, ω, r, second, q := schedule(t), m.snr, orders[0], orders[1], 0.0
+			if !blind {
+				q = orders[2]
+			}
+			diffusion := τ * τ * (1 + ω*q*q)
+			// On the sphere the second moment is 1. Dividing by it stops an error from
+			// growing, and the last term makes one decay.
+			stiffness := (τ*ω*q*q-r+diffusion/2)/second + τ*(second-1)
+			return fokker.Field{Diffusion: diffusion, Pull: τ * ω * q, Stiffness: stiffness}
+		},
+	}
+	b.feedBack("R", func(x, _ float64) float64 { return x * m.penalty.form.Slope(x) })
+	b.feedBack("second moment", func(x, _ float64) float64 { return x * x })
+	if blind {
+		b.notes = []string{"The start has no overlap with the signal, so the limit stays at 0. Above the recovery threshold a run at finite n " +
+			"escapes by chance, in a time of order log n. To follow that, set StartOverlap to about 1/√n."}
+	} else {
+		b.feedBack(overlapName, product)
+	}
+	return b, nil
+}
+
+// blind reports whether the limit's overlap is 0 for all time. That state can be unstable,
+// so the solver must be told: its rounding errors would find a way out.
+func (m PCAModel) blind() bool {
+	const zero = 1e-14
+	start := m.start.Unit()
+	if m.startOverlap != 0 || math.Abs(start.Mean()*m.signal.Mean()) > zero {
+		return false
+	}
+	if form := m.penalty.form; math.Abs(m.signal.Mean()) <= zero || (form.L1 == 0 && form.Tanh == 0 && form.Custom == nil) {
+		return true
+	}
+	// The estimates keep mean 0 if the start and the penalty are both symmetric.
+	for _, x := range LinSpace(0.0123, 4, 40) {
+		if math.Abs(start.measure.Below(-x)+start.measure.Below(x)-1) > 1e-12 || m.penalty.Slope(-x) != -m.penalty.Slope(x) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m PCAModel) algorithm(signal []float64, laws sampleLaws) (*algorithm, error) {
+	notes, err := checkStiffness(len(signal), m.step, m.penalty)
+	if err != nil {
+		return nil, err
+	}
+	norm := floats.Norm(signal, 2)
+	if norm == 0 {
+		return nil, fmt.Errorf("Dimension is %d, at which every entry of %s is 0: it must be larger", len(signal), m.signal)
+	}
+	scale := math.Sqrt(float64(len(signal))) / norm
+	floats.Scale(scale, signal)
+	return &algorithm{
+		signalScale: scale,
+		notes:       notes,
+		start: func(x []float64, from float64, key random.Key) online.Process {
+			rule := online.PCA{StepSize: m.step.after(from), SNR: m.snr, Inputs: laws.inputs, NoiseLaw: laws.noise, Penalty: m.penalty.form}
+			return rule.Start(x, signal, key)
+		},
+	}, nil
+}
