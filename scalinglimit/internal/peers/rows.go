@@ -11,6 +11,7 @@ func comparisons(peers *python) []row {
 	var (
 		lasso   = sl.Regression().Signal(sl.Sparse(0.1, 1)).Start(sl.Normal(0, 1)).Penalty(sl.L1(0.1)).StepSize(0.2).Noise(1)
 		trapped = lasso.Signal(sl.Sparse(0.1, 3)).Penalty(sl.Tanh(0.7, 2))
+		pca     = sl.PCA().Signal(sl.Sparse(0.05, 1).Unit()).Start(sl.Normal(0.7071, 0.7071)).SNR(1).StepSize(0.5).Penalty(sl.L1(0.27))
 
 		mkl   = peers.peer("MKL + Numba", "mkl_numba")
 		numpy = peers.peer("NumPy + Numba", "numpy_numba")
@@ -26,6 +27,7 @@ func comparisons(peers *python) []row {
 		{simulation("Rademacher inputs, n = 10⁴", rademacher, 10_000, 4), mkl, fasterBy(7)},
 		{simulation("Rademacher inputs, n = 10⁵", rademacher, 100_000, 0.08), mkl, fasterBy(7)},
 		{portable(simulation("Lasso, portable path, n = 10⁴", lasso.Simulate(), 10_000, 0.4)), numpy, fasterBy(1.3)},
+		{simulation("PCA, n = 10⁴", pca.Simulate(), 10_000, 2), simulated, costing(1.3)},
 		{simulation("Tanh penalty, n = 10⁴", trapped.Simulate(), 10_000, 2), simulated, costing(2)},
 		{simulation("Lasso, n = 1000", lasso.Simulate(), 1000, 100), simulated, target{cost: true}},
 		{simulation("Lasso, n = 100", lasso.Simulate(), 100, 5000), simulated, target{cost: true}},
