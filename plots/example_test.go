@@ -89,7 +89,8 @@ func ExampleFigure_Save() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	figure := plots.MSE(sl.Must(model.Limit().Until(10).Solve())).Size(330, 240) // one column of a paper
+	both := sl.Must(model.Compare().Dimension(200).Trials(5).Until(10).Run())
+	figure := plots.MSE(both).LogY().WithoutNotes().Size(330, 280) // one column of a paper
 	fmt.Println(figure.Save(filepath.Join(dir, "mse.pdf")))
 	fmt.Println(figure.Save("mse.jpg"))
 	if err := os.RemoveAll(dir); err != nil {

@@ -53,6 +53,13 @@ func (f Figure) Note(text string) Figure {
 	return f
 }
 
+// WithoutNotes removes the notes so far, for a paper whose caption says the same.
+// A note that points are left out stays.
+func (f Figure) WithoutNotes() Figure {
+	f.chart.Notes = nil
+	return f
+}
+
 // XLabel names the horizontal axis.
 func (f Figure) XLabel(text string) Figure {
 	return f.panels(func(p *chart.Panel) { p.X.Label = text })

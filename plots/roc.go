@@ -2,6 +2,7 @@ package plots
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/scalinglab/scalinglab/plots/internal/chart"
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
@@ -83,15 +84,13 @@ func rocs(verb string, sides []side, times []float64) Figure {
 
 // looks says which side is which, for a legend that is busy with times.
 func looks(sides []side) string {
-	var text string
-	for _, s := range sides {
-		if s.simulated() {
-			text += " Markers: " + s.name + "."
-		} else {
-			text += " Lines: " + s.name + "."
+	sentences := make([]string, len(sides))
+	for i, s := range sides {
+		if sentences[i] = "Lines: " + s.name + "."; s.simulated() {
+			sentences[i] = "Markers: " + s.name + "."
 		}
 	}
-	return text[1:]
+	return strings.Join(sentences, " ")
 }
 
 // alongCurve returns the indices of about a dozen points, evenly spaced along the

@@ -20,7 +20,7 @@ func ranged(frames []chart.Frame) [][]panel {
 		x := newExtent(first.X)
 		ys := make([]extent, len(frames))
 		for i, f := range frames {
-			x.axis, ys[i] = f.Panels[j].X, newExtent(f.Panels[j].Y)
+			x.axis.Focus, ys[i] = f.Panels[j].X.Focus, newExtent(f.Panels[j].Y)
 			measure(f.Panels[j], &x, &ys[i])
 		}
 		for i, f := range frames {
