@@ -52,6 +52,9 @@ type Problem struct {
 	// Tolerance bounds the error of the averages (relative above 1) and of the
 	// distribution functions.
 	Tolerance float64
+	// AveragesOnly frees the distribution functions from the tolerance, which makes a
+	// continuous signal far cheaper.
+	AveragesOnly bool
 	// Window, if positive, selects the contraction map and is its longest window.
 	Window float64
 }

@@ -30,7 +30,7 @@ type Result struct {
 	// AverageError is the largest error of an average, relative above 1.
 	AverageError float64
 	// DistributionError is the largest error of a distribution function. It exceeds the
-	// tolerance only if a continuous signal needs more strata than are allowed.
+	// tolerance only if a continuous signal needs more strata than are allowed, or with AveragesOnly.
 	DistributionError float64
 }
 
@@ -75,6 +75,9 @@ func converge(p *Problem, pass func(accuracy) (*Solution, error)) (*Result, erro
 		result.AverageError = max(g.averages, result.Floor)
 		result.DistributionError = max(g.atoms, g.continuum, result.Floor)
 		worst := max(result.AverageError, result.DistributionError)
+		if p.AveragesOnly && result.AverageError <= p.Tolerance {
+			return result, nil
+		}
 
 		finer := g.finerStrata(p, strata)
 		full := len(finer) == len(strata) || len(strata)-atoms > maxStrata/2
