@@ -13,7 +13,7 @@ import (
 const (
 	timeLabel = "time t (samples per dimension)"
 	barsNote  = "Error bars: the mean over trials ± 2 standard errors."
-	bandsNote = "Error bars: the mean over trials ± 2 standard errors. Bands: ± 1 standard deviation of a single trial."
+	bandsNote = "Bands: ± 1 standard deviation of a single trial."
 	roughNote = "Straight lines join the few recorded times. For a smooth curve, record more, as Until does."
 
 	barErrors   = 2  // standard errors, each way
@@ -112,16 +112,16 @@ func (f Figure) curve(verb, name string, color chart.Color, c sl.Curve, simulate
 		}
 		return f.withNotes(c.Notes...)
 	}
-	shown, note := chart.Spread(n, 4*mostMarkers), barsNote
+	if c.StdErr != nil {
+		f = f.Note(barsNote)
+	}
+	shown := chart.Spread(n, 4*mostMarkers)
 	if c.StdDev != nil && n > 1 {
 		low, high := around(c.Values, c.StdDev, 1)
 		f = f.draw(chart.Series{Name: name, Kind: chart.Band, Color: color, X: slices.Clone(c.Times), Low: low, High: high})
-		shown, note = chart.Spread(n, mostMarkers), bandsNote
+		f, shown = f.Note(bandsNote), chart.Spread(n, mostMarkers)
 	}
 	f = f.draw(markers(name, color, pick(c.Times, shown), pick(c.Values, shown), pick(c.StdErr, shown)))
-	if c.StdErr != nil {
-		f = f.Note(note)
-	}
 	return f.withNotes(c.Notes...)
 }
 

@@ -22,7 +22,8 @@ func ExampleMSE() {
 	// mean squared error against time t (samples per dimension)
 	// - theory
 	// - simulation, n = 200, 5 trials
-	// Error bars: the mean over trials ± 2 standard errors. Bands: ± 1 standard deviation of a single trial.
+	// Error bars: the mean over trials ± 2 standard errors.
+	// Bands: ± 1 standard deviation of a single trial.
 }
 
 func ExampleMSE_several() {

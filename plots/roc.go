@@ -70,7 +70,8 @@ func rocs(verb string, sides []side, times []float64) Figure {
 			f = f.draw(series)
 		}
 	}
-	f = f.draw(chart.Series{Name: "chance", Kind: chart.Dashed, Color: chart.Neutral, X: []float64{0, 1}, Y: []float64{0, 1}})
+	diagonal := sl.LogSpace(1e-3, 1, 40) // which stays smooth on a log axis
+	f = f.draw(chart.Series{Name: "chance", Kind: chart.Dashed, Color: chart.Neutral, X: diagonal, Y: diagonal})
 	if len(times) == 1 {
 		f = f.panels(func(p *chart.Panel) { p.Title = atTime(times[0]) })
 	} else {
