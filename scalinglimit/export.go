@@ -1,0 +1,95 @@
+package scalinglimit
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// csvColumn is one column of a CSV file: numbers or text. One with neither is left out.
+type csvColumn struct {
+	title   string
+	numbers []float64
+	text    []string
+}
+
+func numberColumn(title string, values []float64) csvColumn {
+	return csvColumn{title: title, numbers: values}
+}
+
+func textColumn(title string, values []string) csvColumn {
+	return csvColumn{title: title, text: values}
+}
+
+func countColumn(title string, counts []int) csvColumn {
+	column := csvColumn{title: title}
+	for _, count := range counts {
+		column.text = append(column.text, strconv.Itoa(count))
+	}
+	return column
+}
+
+func (c csvColumn) rows() int { return len(c.numbers) + len(c.text) }
+
+func (c csvColumn) cell(row int) string {
+	if c.text != nil {
+		return inert(c.text[row])
+	}
+	return strings.TrimPrefix(strconv.FormatFloat(c.numbers[row], 'g', -1, 64), "+") // from +Inf
+}
+
+// formulaStart matches a sign that begins a formula, wherever a spreadsheet might begin a
+// cell: it may split on semicolons or tabs, and may ignore quotes.
+var formulaStart = regexp.MustCompile(`(^|[,;\t\r\n])([\s\p{Z}\p{C}"]*[-=+@＝＋－＠])`)
+
+// inert puts an apostrophe before anything that a spreadsheet could take for a formula.
+func inert(text string) string { return formulaStart.ReplaceAllString(text, "$1'$2") }
+
+// saveCSV writes the columns under their titles, with every digit of each number. The file
+// appears whole or not at all.
+func saveCSV(path string, columns ...csvColumn) error {
+	content, err := encodeCSV(columns)
+	if err == nil {
+		err = maybe.WriteFile(path, content, 0o644)
+		if cause := errors.Unwrap(err); cause != nil {
+			err = cause // without the name of the temporary file
+		}
+	}
+	return within("cannot save "+path, err)
+}
+
+func encodeCSV(columns []csvColumn) ([]byte, error) {
+	columns = slices.DeleteFunc(slices.Clone(columns), func(c csvColumn) bool { return c.rows() == 0 })
+	if len(columns) == 0 {
+		return nil, errors.New("the result is empty")
+	}
+	first, record := columns[0], make([]string, len(columns))
+	for i, c := range columns {
+		if c.rows() != first.rows() {
+			return nil, fmt.Errorf("%q has %d values, but %q has %d", c.title, c.rows(), first.title, first.rows())
+		}
+		record[i] = inert(c.title)
+	}
+	var content bytes.Buffer
+	writer := csv.NewWriter(&content)
+	_ = writer.Write(record) // a bytes.Buffer cannot fail
+	for row := range first.rows() {
+		for i, c := range columns {
+			record[i] = c.cell(row)
+		}
+		_ = writer.Write(record)
+	}
+	writer.Flush()
+	if utf8.RuneCount(content.Bytes()) < content.Len() { // Excel reads Greek letters only after a byte order mark
+		return append([]byte("\uFEFF"), content.Bytes()...), nil
+	}
+	return content.Bytes(), nil
+}
