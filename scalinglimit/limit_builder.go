@@ -170,7 +170,7 @@ func newLimit(model *blueprint, problem *fokker.Problem, solved *fokker.Result) 
 			Tolerance: problem.Tolerance, Error: solved.AverageError, DistributionError: solved.DistributionError,
 			MassError: work.MassError, Steps: work.Steps, Cells: work.Cells,
 		},
-		Notes:    model.notes,
+		Notes:    slices.Concat(model.notes, metastability(problem, solved.Fine)),
 		averages: averages{names: model.names, metric: model.metric},
 	}
 	limit.averages.values = [][][]float64{solved.Coarse.Averages, solved.Fine.Averages}
