@@ -12,7 +12,8 @@ import (
 
 // Result is a *[sl.Limit], *[sl.Runs], *[sl.Comparison] or *[sl.SteadyState],
 // which one chart may mix freely. The charts of densities and ROC curves also
-// take an [sl.Population]. Any other type gives the figure an error.
+// take an [sl.Population] or an [sl.PopulationPair], such as both.GivenNonzero().
+// Any other type gives the figure an error.
 type Result interface {
 	fmt.Stringer
 }
@@ -104,6 +105,8 @@ func split(result Result, which dimensions) ([]side, error) {
 		sides = []side{{population: r.Population, steady: r, settings: r.Parameters.Settings(), notes: r.Notes}}
 	case sl.Population:
 		sides = []side{{population: r}}
+	case sl.PopulationPair:
+		sides = []side{{population: r.Limit}, {population: r.Runs}}
 	case sl.Curve:
 		return nil, errors.New("is a Curve; draw it with plots.Curve")
 	default:

@@ -68,6 +68,9 @@ type PopulationPair struct {
 	Limit, Runs Population
 }
 
+// String names the population.
+func (p PopulationPair) String() string { return p.Limit.String() + ", predicted and simulated" }
+
 // Wasserstein is the distance W₁ from each trial's estimates to the limit's law, in the units
 // of x: how far they must move, on average, to match it. It shrinks like 1/√n.
 func (p PopulationPair) Wasserstein() (Curve, error) {

@@ -79,6 +79,8 @@ func outputFault(output ipynb.Object) string {
 	switch {
 	case output["output_type"] == "error":
 		return "an error"
+	case output["name"] == "stderr":
+		return "a complaint on standard error, such as a figure that cannot be shown"
 	case data["text/html"] != nil && html == "", strings.Contains(html, "scalinglab-progress"):
 		return "a progress bar"
 	case strings.Contains(html, "scalinglab-chart") && !strings.Contains(html, "<img"):

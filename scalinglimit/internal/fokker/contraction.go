@@ -59,7 +59,10 @@ func (s *solver) contract(ctx context.Context, times []float64, longest float64,
 			for _, state := range states[:len(inside)] {
 				keep(state)
 			}
-			s, times, length = states[len(inside)], times[len(inside):], min(2*length, longest)
+			s, times = states[len(inside)], times[len(inside):]
+			if len(window.Residuals) <= maxIterations/3 {
+				length = min(2*length, longest)
+			}
 		} else if length = (window.To - window.From) / 2; length < 1e-6*longest {
 			return nil, &Failure{s.time, ErrNoContract}
 		}
@@ -70,7 +73,7 @@ func (s *solver) contract(ctx context.Context, times []float64, longest float64,
 
 // settle iterates the map on one window. If it converges, it returns the states at the times.
 func (s *solver) settle(ctx context.Context, window *Window, times []float64) ([]*solver, error) {
-	count := s.eq.Feedback
+	count, leastMove := s.eq.Feedback, math.Inf(1)
 	still := make([]float64, len(s.averages))
 	guess := course{{window.From, window.To, s.averages, s.averages, [3][]float64{still, still, still}}}
 	for range maxIterations {
@@ -81,18 +84,19 @@ func (s *solver) settle(ctx context.Context, window *Window, times []float64) ([
 			}
 			break
 		}
-		residual, old := 0.0, make([]float64, count)
+		residual, move, old := 0.0, 0.0, make([]float64, count)
 		for _, a := range next {
 			for l, q := range guess.at(a.to, old) {
 				residual = max(residual, math.Abs(a.end[l]-q)/max(1, math.Abs(q)))
+				move = max(move, math.Abs(a.end[l]-q)/s.scale(l))
 			}
 		}
 		window.Residuals = append(window.Residuals, residual)
 		if window.Converged = residual <= s.tolerance; window.Converged {
 			return states, nil
 		}
-		if residual > 10*window.Residuals[0] {
-			break
+		if leastMove = min(leastMove, move); move > 3*leastMove && residual > 1e-2 {
+			break // the map is not contracting
 		}
 		guess = next
 	}

@@ -52,7 +52,7 @@ func newSolver(p *Problem, a accuracy) (*solver, *Solution) {
 	count := len(p.Averages)
 	s := &solver{
 		eq: p.Equation, tolerance: a.tolerance, maxStep: math.Inf(1), coupling: &mat.Dense{},
-		averages: make([]float64, count), magnitudes: make([]float64, count), leeways: make([]float64, count),
+		averages: make([]float64, count), magnitudes: make([]float64, count), leeways: slices.Repeat([]float64{a.tolerance}, count),
 	}
 	for i := range s.rises {
 		s.rises[i] = make([]float64, count)

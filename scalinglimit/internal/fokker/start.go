@@ -36,7 +36,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 	for _, t := range p.Times {
 		most = max(most, s.field(t, s.averages).Diffusion)
 	}
-	if most == 0 {
+	if most <= 1e-14*margin*margin { // no more than the rounding of the averages
 		return &Failure{0, ErrNoDiffusion}
 	}
 	s.floor = 1e-12 * min(most, 1)

@@ -3,6 +3,9 @@ package legendre
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/combin"
 )
 
 // Density is a probability density that is a polynomial on each cell of a mesh.
@@ -79,7 +82,7 @@ func (d *Density) Rectify() {
 	}
 	for i := range d.Cells {
 		cell := &d.Cells[i]
-		if least := cell.least(); least < 0 {
+		if least := cell.undershoot(); least < 0 {
 			shrink := cell[0] / (cell[0] - least)
 			for k := 1; k < Terms; k++ {
 				cell[k] *= shrink
@@ -88,11 +91,45 @@ func (d *Density) Rectify() {
 	}
 }
 
-// least is the smallest value of the series at the nodes of the two halves of its cell.
-func (c *Series) least() float64 {
-	left, right := c.Part(-1, 0), c.Part(0, 1)
-	a, b := left.Sample(), right.Sample()
-	return 2 * min(slices.Min(a[:]), slices.Min(b[:]))
+// toBernstein[k] holds Pₖ in the Bernstein basis of the series' degree.
+var toBernstein = func() (rows [Terms]Series) {
+	choose := func(n, k int) float64 { return float64(combin.Binomial(n, k)) }
+	const degree = Terms - 1
+	for k := range rows {
+		for j := range Terms {
+			for i := max(0, j+k-degree); i <= min(j, k); i++ {
+				sign := float64(1 - 2*((k+i)%2))
+				rows[k][j] += sign * choose(k, i) * choose(k, i) * choose(degree-k, j-i) / choose(degree, j)
+			}
+		}
+	}
+	return rows
+}()
+
+// undershoot returns 0 if the series is nowhere negative, and otherwise a tight lower bound.
+func (c *Series) undershoot() float64 {
+	var control Series
+	for k := range c {
+		floats.AddScaled(control[:], c[k], toBernstein[k][:])
+	}
+	return lowerBound(control, 6)
+}
+
+// lowerBound bounds a polynomial below by its Bernstein coefficients, which close in on it
+// as de Casteljau's algorithm halves the interval. It stops at 0.
+func lowerBound(control Series, halvings int) float64 {
+	least := slices.Min(control[:])
+	if least >= min(0, control[0], control[Terms-1]) || halvings == 0 {
+		return min(least, 0)
+	}
+	var left, right Series
+	for i := range Terms {
+		left[i], right[Terms-1-i] = control[0], control[Terms-1-i]
+		for j := range Terms - 1 - i {
+			control[j] = (control[j] + control[j+1]) / 2
+		}
+	}
+	return min(lowerBound(left, halvings-1), lowerBound(right, halvings-1))
 }
 
 // Part restricts a cell's series to [from, to] within [-1, 1], as a cell of its own.

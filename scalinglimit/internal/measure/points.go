@@ -49,6 +49,7 @@ func (p Points) merged() (out Points) {
 // within returns those of the increasing points that lie in [lo, hi).
 func (p Points) within(lo, hi float64) Points {
 	from, to := sort.SearchFloat64s(p.Values, lo), sort.SearchFloat64s(p.Values, hi)
+	to = max(from, to)
 	return Points{p.Values[from:to], p.Weights[from:to]}
 }
 
