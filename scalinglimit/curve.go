@@ -14,6 +14,8 @@ type Curve struct {
 	Name   string
 	Times  []float64
 	Values []float64 // the prediction, or the mean over trials
+	// InSteps says that the Times count steps, as LPSA's do. Otherwise they are rescaled times.
+	InSteps bool
 
 	// StdDev is the spread of one trial, and StdErr that of their mean.
 	// Both are nil for a prediction, and for a single trial.
@@ -35,7 +37,15 @@ func (c Curve) At(t float64) (float64, error) {
 
 // String is a table of the curve, thinned to about a dozen rows.
 func (c Curve) String() string {
-	return table(c.Times, c.columns(c.Name)...) + noteLines(c.Notes)
+	return c.table(c.columns(c.Name)...) + noteLines(c.Notes)
+}
+
+// table lays out columns beside the curve's times.
+func (c Curve) table(columns ...column) string {
+	if c.InSteps {
+		return tableBy("step", c.Times, columns...)
+	}
+	return table(c.Times, columns...)
 }
 
 // column is a column of a table.

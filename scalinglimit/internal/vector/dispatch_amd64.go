@@ -35,3 +35,7 @@ func ojaVector(s *Span, n int, w *Weights, eta *Shrink) (dot, square float64) {
 	}
 	return ojaElasticAVX2(&x[0], &signal[0], &input[0], &next[0], n, w.X, w.Signal, w.Input, w.NextSignal, eta.pull, eta.keep)
 }
+
+func descendVector(d *Descent, y []float64, draws []float32, terms, skip int, eta float64) {
+	descendAVX2(&y[0], &d.Curvature[0], &d.Gradient[0], &d.Mix[0], &draws[0], len(d.Curvature), terms, skip, eta)
+}

@@ -11,3 +11,5 @@ func normalsVector(*Xoshiro, []float32)                             { panic(noAs
 func signsVector(*Xoshiro, []float32)                               { panic(noAssembly) }
 func regressVector(*Span, int, float64, *Shrink) float64            { panic(noAssembly) }
 func ojaVector(*Span, int, *Weights, *Shrink) (dot, square float64) { panic(noAssembly) }
+
+func descendVector(*Descent, []float64, []float32, int, int, float64) { panic(noAssembly) }

@@ -59,3 +59,16 @@ func regressTanhAVX2(x *float64, signal *float64, input *float32, next *float32,
 //
 //go:noescape
 func ojaTanhAVX2(x *float64, signal *float64, input *float32, next *float32, n int, wX float64, wSignal float64, wInput float64, wNext float64, pull float64, sharpness float64) (dot float64, square float64)
+
+// descendAVX2 is this loop for each of 16 trials t, for positive rows and terms:
+//
+//	for i := range rows {
+//		sum := gradient[i] + curvature[i]*y[16*i+t]
+//		for j := range terms {
+//			sum += mix[terms*i+j] * draws[skip*i+16*j+t]
+//		}
+//		y[16*i+t] -= eta * sum
+//	}
+//
+//go:noescape
+func descendAVX2(y *float64, curvature *float64, gradient *float64, mix *float64, draws *float32, rows int, terms int, skip int, eta float64)

@@ -3011,3 +3011,61 @@ vectorDone:
 	MOVSD        X2, dot+88(FP)
 	MOVSD        X0, square+96(FP)
 	RET
+
+// func descendAVX2(y *float64, curvature *float64, gradient *float64, mix *float64, draws *float32, rows int, terms int, skip int, eta float64)
+// Requires: AVX, FMA3
+TEXT ·descendAVX2(SB), $32-72
+	LEAQ         (SP), AX
+	ANDQ         $-32, AX
+	MOVQ         y+0(FP), AX
+	MOVQ         curvature+8(FP), CX
+	MOVQ         gradient+16(FP), DX
+	MOVQ         mix+24(FP), BX
+	MOVQ         draws+32(FP), SI
+	MOVQ         rows+40(FP), DI
+	MOVQ         skip+56(FP), R8
+	VBROADCASTSD eta+64(FP), Y0
+
+row:
+	VBROADCASTSD (DX), Y1
+	VBROADCASTSD (DX), Y2
+	VBROADCASTSD (DX), Y3
+	VBROADCASTSD (DX), Y4
+	VBROADCASTSD (CX), Y5
+	VFMADD231PD  (AX), Y5, Y1
+	VFMADD231PD  32(AX), Y5, Y2
+	VFMADD231PD  64(AX), Y5, Y3
+	VFMADD231PD  96(AX), Y5, Y4
+	MOVQ         terms+48(FP), R9
+	MOVQ         SI, R10
+
+term:
+	VCVTPS2PD    (R10), Y5
+	VCVTPS2PD    16(R10), Y6
+	VCVTPS2PD    32(R10), Y7
+	VCVTPS2PD    48(R10), Y8
+	VBROADCASTSD (BX), Y9
+	VFMADD231PD  Y5, Y9, Y1
+	VFMADD231PD  Y6, Y9, Y2
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000040, R10
+	DECQ         R9
+	JNZ          term
+	VFNMADD213PD (AX), Y0, Y1
+	VFNMADD213PD 32(AX), Y0, Y2
+	VFNMADD213PD 64(AX), Y0, Y3
+	VFNMADD213PD 96(AX), Y0, Y4
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x00000008, DX
+	LEAQ         (SI)(R8*4), SI
+	DECQ         DI
+	JNZ          row
+	VZEROUPPER
+	RET

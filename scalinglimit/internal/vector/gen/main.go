@@ -21,5 +21,6 @@ func main() {
 		regress(eta)
 		oja(eta)
 	}
+	descend()
 	Generate()
 }

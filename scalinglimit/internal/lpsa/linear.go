@@ -1,0 +1,119 @@
+package lpsa
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Basis is a list of orthonormal vectors. Unlike a gonum matrix it may be empty, as the
+// feasible directions are when there are as many constraints as dimensions.
+type Basis [][]float64
+
+// Coordinates returns the component of x along each vector.
+func (b Basis) Coordinates(x []float64) []float64 {
+	z := make([]float64, len(b))
+	for i, v := range b {
+		z[i] = floats.Dot(v, x)
+	}
+	return z
+}
+
+// Combine returns the vector of length d that has the coordinates z.
+func (b Basis) Combine(d int, z []float64) []float64 {
+	x := make([]float64, d)
+	for i, v := range b {
+		floats.AddScaled(x, z[i], v)
+	}
+	return x
+}
+
+// Restrict returns the quadratic form m in the coordinates of the basis.
+func (b Basis) Restrict(m mat.Symmetric) *mat.SymDense {
+	if len(b) == 0 {
+		return &mat.SymDense{}
+	}
+	var product mat.Dense
+	rows := b.matrix()
+	product.Product(rows, m, rows.T())
+	return Symmetrize(&product)
+}
+
+// Extend returns the d×d matrix whose entries in the coordinates of the basis are given.
+func (b Basis) Extend(d int, entry func(i, j int) float64) *mat.Dense {
+	product := mat.NewDense(d, d, nil)
+	if len(b) > 0 {
+		inner, rows := mat.NewDense(len(b), len(b), nil), b.matrix()
+		inner.Apply(func(i, j int, _ float64) float64 { return entry(i, j) }, inner)
+		product.Product(rows.T(), inner, rows)
+	}
+	return product
+}
+
+func (b Basis) matrix() *mat.Dense { return mat.NewDense(len(b), len(b[0]), slices.Concat(b...)) }
+
+// Identity returns the standard basis.
+func Identity(d int) Basis {
+	b := make(Basis, d)
+	for i := range b {
+		b[i] = make([]float64, d)
+		b[i][i] = 1
+	}
+	return b
+}
+
+// Symmetrize returns (m + m′)/2.
+func Symmetrize(m mat.Matrix) *mat.SymDense {
+	d, _ := m.Dims()
+	s := mat.NewSymDense(d, nil)
+	for i := range d {
+		for j := i; j < d; j++ {
+			s.SetSym(i, j, (m.At(i, j)+m.At(j, i))/2)
+		}
+	}
+	return s
+}
+
+// Eigen returns the increasing eigenvalues of a finite matrix, and their vectors.
+func Eigen(m *mat.SymDense) ([]float64, Basis) {
+	if m.IsEmpty() {
+		return nil, nil
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(m, true) {
+		panic("lpsa: no eigenvalues for a matrix that was checked to be finite")
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	return eigen.Values(nil), columns(&vectors)
+}
+
+func columns(m *mat.Dense) Basis {
+	_, count := m.Dims()
+	b := make(Basis, count)
+	for j := range b {
+		b[j] = mat.Col(nil, j, m)
+	}
+	return b
+}
+
+// Factor returns vectors whose outer products sum to a covariance, one for each eigenvalue
+// that stands clear of rounding. Their sum with standard normal weights has that covariance.
+func Factor(covariance *mat.SymDense) (factor [][]float64) {
+	values, vectors := Eigen(covariance)
+	for i, value := range values {
+		if value > 1e-15*float64(len(values))*values[len(values)-1] {
+			floats.Scale(math.Sqrt(value), vectors[i])
+			factor = append(factor, vectors[i])
+		}
+	}
+	return factor
+}
+
+func times(m mat.Matrix, x []float64) []float64 {
+	product := make([]float64, len(x))
+	mat.NewVecDense(len(x), product).MulVec(m, mat.NewVecDense(len(x), x))
+	return product
+}

@@ -1,0 +1,140 @@
+package lpsasim
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/lpsa"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
+)
+
+const lanes = vector.Trials
+
+// diagonal is a quadratic problem for the error x − x*, in the eigenvectors of H. The
+// rotation changes nothing in the algorithm, and spares it the product Hx.
+type diagonal struct {
+	*Plan
+	axes       lpsa.Basis
+	descent    vector.Descent
+	constraint lpsa.Constraint
+	start      []float64
+}
+
+func diagonalize(p *Plan) *diagonal {
+	m := p.Model
+	curvatures, axes := lpsa.Eigen(m.Hessian)
+	rotate := func(b lpsa.Basis) (rotated lpsa.Basis) {
+		for _, v := range b {
+			rotated = append(rotated, axes.Coordinates(v))
+		}
+		return rotated
+	}
+	descent := vector.Descent{Curvature: curvatures, Gradient: axes.Coordinates(m.Gradient)}
+	descent.Mix, descent.Independent = mixture(axes.Restrict(m.Noise))
+	return &diagonal{
+		Plan: p, axes: axes, descent: descent,
+		constraint: lpsa.Constraint{Free: rotate(m.Constraint.Free), Normal: rotate(m.Constraint.Normal)},
+		start:      axes.Coordinates(floats.SubTo(make([]float64, len(axes)), m.Start, m.Optimum)),
+	}
+}
+
+// mixture returns the weights of the normals in each coordinate's noise. If the covariance
+// is diagonal but for rounding, as isotropic noise is, each coordinate needs only its own.
+func mixture(covariance *mat.SymDense) (mix []float64, independent bool) {
+	d := covariance.SymmetricDim()
+	independent = true
+	for i := range d {
+		mix = append(mix, math.Sqrt(max(0, covariance.At(i, i))))
+		for j := range i {
+			independent = independent && math.Abs(covariance.At(i, j)) <= 1e-13*mix[i]*mix[j]
+		}
+	}
+	if independent {
+		return mix, true
+	}
+	factor := lpsa.Factor(covariance)
+	mix = mix[:0]
+	for i := range d {
+		for _, v := range factor {
+			mix = append(mix, v[i])
+		}
+	}
+	return mix, false
+}
+
+// A flock is a trial in each lane of the vector kernel. The lanes share one stream of
+// normals and all always run, so a trial's numbers depend on the seed and its index alone.
+type flock struct {
+	*diagonal
+	ticker  lpsa.Ticker
+	y       []float64 // coordinate i of a member is y[i*lanes + member]
+	coins   [lanes]coin
+	normals *random.Stream
+
+	draws, unread []float32
+	column, flat  []float64
+}
+
+func (q *diagonal) newFlock(first int) team {
+	d, perStep := len(q.start), q.descent.Draws()
+	f := &flock{
+		diagonal: q, ticker: q.Schedule.Ticker(), normals: random.Key{Seed: q.Seed, Trial: first}.Normals(random.Noise),
+		draws: make([]float32, perStep*vector.Batch/lanes), column: make([]float64, d), flat: make([]float64, d),
+	}
+	for _, v := range q.start {
+		f.y = append(f.y, slices.Repeat([]float64{v}, lanes)...)
+	}
+	for member := range f.coins {
+		f.coins[member] = newCoin(q.Seed, first+member)
+	}
+	return f
+}
+
+func (f *flock) advance(_ context.Context, from, to int) {
+	perStep := f.descent.Draws()
+	for n := from + 1; n <= to; n++ {
+		if len(f.unread) == 0 {
+			f.normals.Fill32(f.draws)
+			f.unread = f.draws
+		}
+		eta, p := f.ticker.At(float64(n))
+		f.descent.Step(f.y, f.unread[:perStep], eta)
+		f.unread = f.unread[perStep:]
+		for member := range f.coins {
+			if f.coins[member].toss(1 - p) {
+				f.project(member)
+			}
+		}
+	}
+}
+
+func (f *flock) project(member int) {
+	f.coins[member].renew()
+	f.constraint.Flatten(f.flat, f.gather(member))
+	for i, v := range f.flat {
+		f.y[i*lanes+member] = v
+	}
+}
+
+func (f *flock) gather(member int) []float64 {
+	for i := range f.column {
+		f.column[i] = f.y[i*lanes+member]
+	}
+	return f.column
+}
+
+func (f *flock) read(dst []float64, member int) int {
+	clear(dst)
+	for i, v := range f.gather(member) {
+		floats.AddScaled(dst, v, f.axes[i])
+	}
+	return f.coins[member].heads
+}
+
+func (f *flock) diverged(member int) bool { return slices.ContainsFunc(f.gather(member), fault.Diverged) }

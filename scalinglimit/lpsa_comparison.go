@@ -1,0 +1,115 @@
+package scalinglimit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// comparedWork bounds the work of the moments that a comparison adds unasked: some seconds.
+const comparedWork = 1e10
+
+// LPSAComparisonBuilder sets up the limit, the moments and a simulation, at the same steps.
+// Its setters are those of [LPSASimulationBuilder].
+type LPSAComparisonBuilder struct{ simulation LPSASimulationBuilder }
+
+// At sets the numbers of steps after which to record.
+func (b LPSAComparisonBuilder) At(steps ...int) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.At(steps...)}
+}
+
+// Until records about ten steps in each decade, from 1 to exactly end.
+func (b LPSAComparisonBuilder) Until(end int) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.Until(end)}
+}
+
+// Trials sets the number of independent runs. The default is 100.
+func (b LPSAComparisonBuilder) Trials(count int) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.Trials(count)}
+}
+
+// Seed fixes the random numbers. The default is 0.
+func (b LPSAComparisonBuilder) Seed(seed uint64) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.Seed(seed)}
+}
+
+// Workers sets how many cores to use. The default, 0, is all.
+func (b LPSAComparisonBuilder) Workers(count int) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.Workers(count)}
+}
+
+// KeepPaths keeps every iterate of the first few trials, from a step to the last.
+func (b LPSAComparisonBuilder) KeepPaths(trials, fromStep int) LPSAComparisonBuilder {
+	return LPSAComparisonBuilder{b.simulation.KeepPaths(trials, fromStep)}
+}
+
+// Run computes the theory and runs the trials.
+func (b LPSAComparisonBuilder) Run() (*LPSAComparison, error) {
+	return b.RunContext(context.Background())
+}
+
+// RunContext is Run, stopped by the context.
+func (b LPSAComparisonBuilder) RunContext(ctx context.Context) (*LPSAComparison, error) {
+	s, plan, err := b.simulation.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &LPSAComparison{}
+	if c.Limit, err = s.limit(); err != nil {
+		c.Notes = append(c.Notes, fmt.Sprintf("There is no limit, as %v.", err))
+	}
+	moments, err := b.simulation.model.Moments().At(plan.Stops...).plan()
+	if err != nil || moments.work > comparedWork {
+		c.Notes = append(c.Notes, "The moments are left out, as they would be slow at this size.")
+	} else if c.Moments, err = s.moments(ctx, moments); errors.Is(err, ErrDiverged) || errors.Is(err, ErrTolerance) {
+		c.Notes = append(c.Notes, fmt.Sprintf("The moments are left out: %v.", err))
+	} else if err != nil {
+		return nil, err
+	}
+	if c.Runs, err = s.simulate(ctx, plan); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// LPSAComparison holds LPSA's theory against the real algorithm. The runs should match the
+// moments at every step, and the moments approach the limit, often slowly.
+type LPSAComparison struct {
+	Limit   *LPSALimit   // nil if a hypothesis fails
+	Moments *LPSAMoments // nil if they are out of reach; Approximate unless the problem is a Quadratic
+	Runs    *LPSARuns
+	Notes   []string // why a part is nil
+}
+
+// Gap is the simulation's MSE less that of the moments, with the spread of the one and the
+// error of the other. With no moments it is empty, and has a note.
+func (c *LPSAComparison) Gap() Curve {
+	if c.Moments == nil {
+		return Curve{Name: "gap in " + mseName, InSteps: true, Notes: slices.Clone(c.Notes)}
+	}
+	gap, exact := c.Runs.MSE(), c.Moments.MSE()
+	for i, value := range exact.Values {
+		gap.Values[i] -= value
+	}
+	gap.Name, gap.Error, gap.Notes = "gap in "+gap.Name, exact.Error, exact.Notes
+	return gap
+}
+
+// String is a short summary.
+func (c *LPSAComparison) String() string {
+	if c.Runs == nil {
+		return "An empty comparison"
+	}
+	mse, notes := c.Runs.MSE(), slices.Concat(c.Notes, c.Runs.Notes)
+	columns := mse.columns(mseName + ": simulated")
+	if c.Moments != nil {
+		columns = append(columns, column{"moments", "%.6g", c.Moments.MSE().Values})
+		notes = append(notes, c.Moments.Notes[len(c.Runs.Notes):]...)
+	}
+	if c.Limit != nil {
+		columns = append(columns, column{"asymptote", "%.4g", c.Limit.MSEAt(c.Runs.Steps...).Values})
+		notes = append(notes, c.Limit.Notes[len(c.Runs.Notes):]...)
+	}
+	return fmt.Sprintf("Comparison for %s\n%s\n%s%s", c.Runs.Parameters, c.Runs.setUp(), mse.table(columns...), noteLines(notes))
+}

@@ -1,0 +1,278 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// LPSAFit holds a sample from the real algorithm against the law that a limit predicts for
+// it. Nothing in the law is estimated from the sample.
+type LPSAFit struct {
+	Name    string    // of the quantity
+	Step    int       // at which it was taken, or from which
+	Samples []float64 // increasing
+
+	// The law is Gaussian, or if Exponential it is Mean times an exponential of mean 1.
+	Exponential  bool
+	Mean, StdDev float64
+
+	// Distance is the Kolmogorov-Smirnov distance between the two, and PValue the chance of one
+	// as large if the law held. It holds only in the limit, so enough trials will reject it.
+	Distance, PValue float64
+}
+
+// tested sorts the samples, and measures their distance from the law.
+func (f LPSAFit) tested() LPSAFit {
+	slices.Sort(f.Samples)
+	n := float64(len(f.Samples))
+	for i, x := range f.Samples {
+		share := f.CDF(x)
+		f.Distance = max(f.Distance, share-float64(i)/n, float64(i+1)/n-share)
+	}
+	// Kolmogorov's series, with Stephens's correction for a finite sample.
+	scaled := f.Distance * (math.Sqrt(n) + 0.12 + 0.11/math.Sqrt(n))
+	if f.PValue = 1; scaled > 0.2 {
+		f.PValue = 0
+		for k, sign := 1.0, 2.0; k <= 30; k, sign = k+1, -sign {
+			f.PValue += sign * math.Exp(-2*k*k*scaled*scaled)
+		}
+	}
+	return f
+}
+
+// CDF is the law's chance of a value of at most x.
+func (f LPSAFit) CDF(x float64) float64 {
+	switch {
+	case !f.Exponential:
+		return distuv.Normal{Mu: f.Mean, Sigma: f.StdDev}.CDF(x)
+	case f.Mean < 0:
+		return math.Exp(-max(x/f.Mean, 0))
+	default:
+		return -math.Expm1(-max(x/f.Mean, 0))
+	}
+}
+
+// Density is the law's density at x.
+func (f LPSAFit) Density(x float64) float64 {
+	if !f.Exponential {
+		return distuv.Normal{Mu: f.Mean, Sigma: f.StdDev}.Prob(x)
+	}
+	return distuv.Exponential{Rate: 1}.Prob(x/f.Mean) / f.StdDev
+}
+
+// Quantile is the inverse of CDF. It is NaN unless the share is from 0 to 1.
+func (f LPSAFit) Quantile(share float64) float64 {
+	switch {
+	case !(share >= 0 && share <= 1):
+		return math.NaN()
+	case !f.Exponential:
+		return distuv.Normal{Mu: f.Mean, Sigma: f.StdDev}.Quantile(share)
+	case f.Mean < 0:
+		return -f.Mean * math.Log(share)
+	default:
+		return -f.Mean * math.Log1p(-share)
+	}
+}
+
+// String is a short summary.
+func (f LPSAFit) String() string {
+	mean, deviation := stat.MeanStdDev(f.Samples, nil)
+	law := "Gaussian"
+	if f.Exponential {
+		law = "exponential"
+	}
+	return fmt.Sprintf(`%s, %d samples, against the %s law
+Mean                %.4g, predicted %.4g
+Standard deviation  %.4g, predicted %.4g
+Kolmogorov-Smirnov  distance %.3g, p-value %.2g`, f.Name, len(f.Samples), law, mean, f.Mean, deviation, f.StdDev, f.Distance, f.PValue)
+}
+
+func (c *LPSAComparison) needLimit() error {
+	switch {
+	case c.Runs == nil:
+		return errors.New("the comparison is empty")
+	case c.Limit == nil:
+		return fmt.Errorf("%w, so the comparison has no limit%s", ErrHypothesis, noteLines(c.Notes))
+	}
+	return nil
+}
+
+// scaledAt returns the iterates at a recorded step, and η there.
+func (c *LPSAComparison) scaledAt(step int) (at LPSAIterates, eta float64, err error) {
+	if err := cmp.Or(c.needLimit(), need(step >= 1, "the step", step, "at least 1")); err != nil {
+		return at, 0, err
+	}
+	at, err = c.Runs.At(step)
+	return at, c.Runs.Parameters.StepSize(step), err
+}
+
+// DiffusionFit holds one coordinate of (u − x*)/√η, counted from 0, at a recorded step,
+// against the Gaussian law of Theorem 3.3.
+func (c *LPSAComparison) DiffusionFit(step, coordinate int) (LPSAFit, error) {
+	at, eta, err := c.scaledAt(step)
+	if err != nil {
+		return LPSAFit{}, err
+	}
+	process, mean, err := c.Limit.diffusion()
+	if err = cmp.Or(err, needCount("the coordinate", coordinate, 0, len(mean)-1)); err != nil {
+		return LPSAFit{}, err
+	}
+	variance := process.Covariance.At(coordinate, coordinate)
+	if variance <= 1e-14*mat.Trace(process.Covariance) {
+		return LPSAFit{}, fmt.Errorf("coordinate %d has no spread in the limit: choose one that the noise moves", coordinate)
+	}
+	samples := mat.Col(nil, coordinate, at.Errors)
+	floats.Scale(1/math.Sqrt(eta), samples)
+	return LPSAFit{
+		Name: fmt.Sprintf("(u − x*)[%d]/√η", coordinate), Step: step, Samples: samples,
+		Mean: mean[coordinate], StdDev: math.Sqrt(variance),
+	}.tested(), nil
+}
+
+// JumpFit holds the component of v/η^(1−β) along g, at a recorded step, against the law of
+// Theorem 3.4: −‖g‖/γ times an exponential of mean 1.
+func (c *LPSAComparison) JumpFit(step int) (LPSAFit, error) {
+	at, eta, err := c.scaledAt(step)
+	if err != nil {
+		return LPSAFit{}, err
+	}
+	if err := c.Limit.needJumps(); err != nil {
+		return LPSAFit{}, err
+	}
+	p, along := c.Limit.Parameters, c.Runs.Gradient
+	mean := -floats.Dot(c.Limit.Gradient, along) / floats.Norm(along, 2) / p.ProjectionScale
+	return LPSAFit{
+		Name: "v/η^(1−β) along g", Step: step, Exponential: true, Mean: mean, StdDev: math.Abs(mean),
+		Samples: floats.ScaleTo(make([]float64, len(at.Along)), math.Pow(eta, p.ProjectionPower-1), at.Along),
+	}.tested(), nil
+}
+
+// WaitFit holds the times between projections in the paths of KeepPaths, on the clock Ση^β,
+// against the exponential law of mean 1/γ. It takes the waits that begin at least eight
+// means before the paths end, since later ones would be seen only if short.
+func (c *LPSAComparison) WaitFit() (LPSAFit, error) {
+	if c.Runs == nil {
+		return LPSAFit{}, c.needLimit()
+	}
+	p := c.Runs.Parameters
+	if p.ProjectionPower == 0 {
+		return LPSAFit{}, fmt.Errorf("%w: exponential waits need β > 0; at β = 0 they stay geometric", ErrHypothesis)
+	}
+	paths, err := c.Runs.rescaled(p.ProjectionPower, 0, func(path LPSAIterates, row int) []float64 { return path.Along[row : row+1] })
+	if err != nil {
+		return LPSAFit{}, err
+	}
+	mean := 1 / p.ProjectionScale
+	fit := LPSAFit{Name: "time between projections", Step: c.Runs.PathsFrom, Exponential: true, Mean: mean, StdDev: mean}
+	for _, path := range paths {
+		for i := 1; i < len(path.Projections) && path.Projections[i-1] <= path.Times[len(path.Times)-1]-8*mean; i++ {
+			fit.Samples = append(fit.Samples, path.Projections[i]-path.Projections[i-1])
+		}
+	}
+	if fit.Samples == nil {
+		return LPSAFit{}, errors.New("the paths hold too few projections: give KeepPaths an earlier step")
+	}
+	return fit.tested(), nil
+}
+
+// LPSAAutocovariance is the trace of Cov(X(t + lag), X(t)), for X = (u − x*)/√η.
+type LPSAAutocovariance struct {
+	Lags      []float64 // on the clock Ση
+	Predicted []float64 // by Theorem 3.3
+	Measured  []float64 // over the kept paths, and along each
+	StdErr    []float64 // of Measured, across paths
+}
+
+// String is a table, thinned to about a dozen rows.
+func (a LPSAAutocovariance) String() string {
+	return tableBy("lag", a.Lags, column{"predicted", "%.4g", a.Predicted}, column{"measured", "%.4g", a.Measured}, column{"std. error", "%.2g", a.StdErr})
+}
+
+// Autocovariance measures 21 even lags in the paths of KeepPaths, up to half their length or
+// three times the slowest mode's memory. It needs three paths or more, since it centres them
+// on their mean.
+func (c *LPSAComparison) Autocovariance() (a LPSAAutocovariance, err error) {
+	if err := c.needLimit(); err != nil {
+		return a, err
+	}
+	process, _, err := c.Limit.diffusion()
+	if err != nil {
+		return a, err
+	}
+	paths, err := c.Runs.DiffusionPaths()
+	if err = cmp.Or(err, need(len(paths) >= 3, "the number of trials in KeepPaths", len(paths), "at least 3 for an autocovariance")); err != nil {
+		return a, err
+	}
+	centrePaths(paths)
+	times := paths[0].Times
+	longest := times[len(times)-1] / 2
+	if len(process.Drifts) > 0 {
+		longest = min(longest, 3/process.Drifts[0])
+	}
+	a.Lags = LinSpace(0, longest, 21)
+	count := float64(len(paths))
+	for _, lag := range a.Lags {
+		products := make([]float64, len(paths))
+		origins := LinSpace(0, times[len(times)-1]-lag, 200)
+		for _, t := range origins {
+			from, to := nearestTime(times, t), nearestTime(times, t+lag)
+			for i, path := range paths {
+				products[i] += floats.Dot(path.Values[from], path.Values[to]) / float64(len(origins)) * count / (count - 1)
+			}
+		}
+		mean, deviation := stat.MeanStdDev(products, nil)
+		a.Measured, a.StdErr = append(a.Measured, mean), append(a.StdErr, deviation/math.Sqrt(count))
+		a.Predicted = append(a.Predicted, mat.Trace(process.Autocovariance(lag)))
+	}
+	return a, nil
+}
+
+// centrePaths subtracts the mean over paths at each time.
+func centrePaths(paths []LPSAPath) {
+	mean := make([]float64, len(paths[0].Values[0]))
+	for row := range paths[0].Values {
+		clear(mean)
+		for _, path := range paths {
+			floats.AddScaled(mean, 1/float64(len(paths)), path.Values[row])
+		}
+		for _, path := range paths {
+			floats.Sub(path.Values[row], mean)
+		}
+	}
+}
+
+// nearestTime returns the index of the nearest of the increasing times.
+func nearestTime(times []float64, t float64) int {
+	i, _ := slices.BinarySearch(times, t)
+	if i == len(times) || i > 0 && t-times[i-1] < times[i]-t {
+		return i - 1
+	}
+	return i
+}
+
+// Slope fits a power law to the curve between two times, by least squares on log-log axes,
+// and returns its exponent. It needs two recorded times there, and positive values.
+func (c Curve) Slope(from, to float64) (float64, error) {
+	var x, y []float64
+	for i, t := range c.Times {
+		if t >= from && t <= to {
+			if !(t > 0 && c.Values[i] > 0) {
+				return 0, fmt.Errorf("%s is %g at %g: a slope on log-log axes needs positive times and values", c.Name, c.Values[i], t)
+			}
+			x, y = append(x, math.Log(t)), append(y, math.Log(c.Values[i]))
+		}
+	}
+	if len(x) < 2 {
+		return 0, fmt.Errorf("a slope needs two recorded times from %g to %g, and there are %d", from, to, len(x))
+	}
+	_, slope := stat.LinearRegression(x, y, nil, false)
+	return slope, nil
+}

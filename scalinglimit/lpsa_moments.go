@@ -1,0 +1,215 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/lpsamoments"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
+)
+
+// The limits of the moments. A size is the number of variables, times the clients.
+const (
+	maxRecursionSize   = 500
+	maxAcceleratedSize = 40
+	maxRecursionWork   = 1e13 // steps × size³: an hour or so
+	maxMomentEntries   = 1 << 26
+	defaultRecursion   = 1_000_000 // steps
+	momentsTolerance   = 1e-8
+)
+
+// LPSAMomentsBuilder sets up the mean and covariance of LPSA, which are exact for quadratics.
+//
+// Up to 10⁶ steps it follows their recursion, at a cost of d³ a step. Beyond that, or when
+// it is cheaper, an accelerated scheme takes strides that grow with the step count. It
+// handles d ≤ 40 and the recursion d ≤ 500, where d counts every client's variables.
+type LPSAMomentsBuilder struct {
+	model        LPSAModel
+	steps        stepTable
+	tolerance    float64
+	toleranceSet bool
+	approximate  bool
+}
+
+// At sets the numbers of steps after which to record, up to 10¹⁵. They are sorted and made unique.
+func (b LPSAMomentsBuilder) At(steps ...int) LPSAMomentsBuilder {
+	b.steps = stepsAt(steps)
+	return b
+}
+
+// Until records about ten steps in each decade, from 1 to exactly end.
+func (b LPSAMomentsBuilder) Until(end int) LPSAMomentsBuilder {
+	b.steps = stepsUntil(end)
+	return b
+}
+
+// Tolerance selects the accelerated scheme, and bounds the relative error of its MSE, from
+// 1e-10 to 0.01. Zero selects the recursion. The default picks the method, and asks 1e-8.
+func (b LPSAMomentsBuilder) Tolerance(relative float64) LPSAMomentsBuilder {
+	b.tolerance, b.toleranceSet = relative, true
+	return b
+}
+
+// Approximate accepts a problem that is not a Quadratic, and gives the moments of its
+// quadratic model at the optimum. Those hold once the iterates stay near it.
+func (b LPSAMomentsBuilder) Approximate() LPSAMomentsBuilder {
+	b.approximate = true
+	return b
+}
+
+// Solve computes the moments.
+func (b LPSAMomentsBuilder) Solve() (*LPSAMoments, error) {
+	return b.SolveContext(context.Background())
+}
+
+// SolveContext is Solve, stopped by the context.
+func (b LPSAMomentsBuilder) SolveContext(ctx context.Context) (*LPSAMoments, error) {
+	plan, err := b.plan()
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.model.setUp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !b.approximate && !s.model.Exact() {
+		return nil, errors.New("the moments are exact only for a Quadratic: call Approximate to use this problem's quadratic model at its optimum")
+	}
+	return s.moments(ctx, plan)
+}
+
+// momentsPlan is the checked settings of an LPSAMomentsBuilder.
+type momentsPlan struct {
+	steps     []int
+	tolerance float64 // 0 for the recursion
+	work      float64 // in units of about a nanosecond
+}
+
+func (b LPSAMomentsBuilder) plan() (momentsPlan, error) {
+	steps, err := b.steps.list()
+	if err != nil {
+		return momentsPlan{}, err
+	}
+	d, size := b.model.size()
+	last, pairs := float64(steps[len(steps)-1]), float64(size)*float64(size+1)/2
+	recursion := momentsPlan{steps, 0, last * (math.Pow(float64(size), 3) + 100)}
+	accelerated := momentsPlan{steps, cmp.Or(b.tolerance, momentsTolerance), 500 * math.Pow(pairs+10, 3)}
+
+	useRecursion := b.tolerance == 0
+	if !b.toleranceSet && size <= maxAcceleratedSize {
+		useRecursion = recursion.work <= accelerated.work || last <= defaultRecursion && size <= 10
+	}
+	const sizeName = "for Moments, the number of variables (over all clients)"
+	err = cmp.Or(need(b.tolerance == 0 || b.tolerance >= 1e-10 && b.tolerance <= 0.01, "Tolerance", b.tolerance, "0, or from 1e-10 to 0.01"),
+		needCount(sizeName, size, 0, maxRecursionSize),
+		needCount("the number of recorded steps × variables²", len(steps)*d*d, 0, maxMomentEntries))
+	if useRecursion {
+		return recursion, cmp.Or(err, need(recursion.work <= maxRecursionWork, "the work of the recursion, the last step × variables³,", recursion.work,
+			"at most 1e13; the accelerated scheme goes further, for up to 40 variables"))
+	}
+	return accelerated, cmp.Or(err, needCount("with a Tolerance, "+sizeName, size, 0, maxAcceleratedSize))
+}
+
+func (s *lpsaSetUp) moments(ctx context.Context, plan momentsPlan) (*LPSAMoments, error) {
+	system, err := lpsamoments.New(ctx, s.model)
+	if err != nil {
+		return nil, err
+	}
+	bar := progress.Start("Computing moments", 1)
+	defer bar.Close()
+	var all []lpsamoments.Moments
+	if plan.tolerance == 0 {
+		all, err = system.Recur(ctx, s.schedule, plan.steps, bar)
+	} else {
+		all, err = system.Accelerate(ctx, s.schedule, plan.steps, plan.tolerance, bar)
+	}
+	if errors.Is(err, lpsamoments.ErrTolerance) {
+		return nil, fmt.Errorf("%w of %g: %w; raise Tolerance, or set it to 0 for the recursion", ErrTolerance, plan.tolerance, err)
+	} else if err != nil {
+		return nil, s.explain("moments", err)
+	}
+	m := &LPSAMoments{
+		Parameters: s.parameters, Optimum: slices.Clone(s.model.Optimum), Steps: slices.Clone(plan.steps),
+		Tolerance: plan.tolerance, Approximate: !s.model.Exact(), Notes: slices.Clone(s.notes),
+	}
+	for _, at := range all {
+		m.Bias, m.Covariance = append(m.Bias, at.Bias), append(m.Covariance, at.Covariance)
+		m.Offset, m.OffsetSquare = append(m.Offset, at.Offset), append(m.OffsetSquare, at.OffsetSquare)
+		m.Error = append(m.Error, at.Error)
+	}
+	if m.Approximate {
+		m.Notes = append(m.Notes, "These are the moments of the problem's quadratic model at its optimum, which hold once the iterates stay near it.")
+	}
+	return m, nil
+}
+
+// LPSAMoments is the mean and covariance of LPSA, with no sampling error.
+// Each list has an entry for each of the Steps.
+type LPSAMoments struct {
+	Parameters LPSAParameters
+	Optimum    []float64
+	Steps      []int
+
+	Bias         [][]float64     // E u − x*; add Optimum for the mean
+	Covariance   []*mat.SymDense // of u
+	Offset       [][]float64     // E v
+	OffsetSquare []float64       // E‖v‖²
+
+	Tolerance   float64   // of the accelerated scheme; 0 for the recursion
+	Error       []float64 // bounds the error of the MSE; 0 for the recursion, which has only rounding
+	Approximate bool      // the problem was replaced by its quadratic model
+	Notes       []string
+}
+
+// MSE is E‖u − x*‖², the sum of SquaredBias and Variance.
+func (m *LPSAMoments) MSE() Curve {
+	c := m.SquaredBias()
+	floats.Add(c.Values, m.Variance().Values)
+	c.Name = mseName
+	return c.predicted(m.Error)
+}
+
+// SquaredBias is ‖E u − x*‖².
+func (m *LPSAMoments) SquaredBias() Curve {
+	return m.curve(squaredBiasName, func(i int) float64 { return floats.Dot(m.Bias[i], m.Bias[i]) })
+}
+
+// Variance is E‖u − E u‖².
+func (m *LPSAMoments) Variance() Curve {
+	return m.curve(varianceName, func(i int) float64 { return traceOf(m.Covariance[i]) })
+}
+
+// SquaredOffset is E‖v‖², the mean squared distance from the constraints.
+func (m *LPSAMoments) SquaredOffset() Curve {
+	return m.curve(offsetName, func(i int) float64 { return m.OffsetSquare[i] })
+}
+
+// Projections is the expected number of projections so far.
+func (m *LPSAMoments) Projections() Curve {
+	return m.curve(projectionsName, func(i int) float64 { return m.Parameters.schedule().Projections(float64(m.Steps[i])) }).predicted(nil)
+}
+
+// curve gives a quantity the Tolerance for its relative error.
+func (m *LPSAMoments) curve(name string, value func(i int) float64) Curve {
+	c := curveOfSteps(name, m.Steps, value)
+	c.Error, c.Notes = floats.ScaleTo(make([]float64, len(c.Values)), m.Tolerance, c.Values), slices.Clone(m.Notes)
+	return c
+}
+
+// String is a short summary.
+func (m *LPSAMoments) String() string {
+	mse, method := m.MSE(), "By the exact recursion"
+	if m.Tolerance > 0 {
+		method = fmt.Sprintf("By the accelerated scheme, to a relative error of %g", m.Tolerance)
+	}
+	return fmt.Sprintf("Moments of %s\n%s\n%s%s", m.Parameters, method, mse.table(
+		column{mseName, "%.6g", mse.Values}, column{squaredBiasName, "%.4g", m.SquaredBias().Values},
+		column{varianceName, "%.4g", m.Variance().Values}, column{projectionsName, "%.4g", m.Projections().Values}), noteLines(m.Notes))
+}

@@ -1,0 +1,145 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/lpsa"
+)
+
+// objective checks the problem's objective, and returns it as the engines take it.
+// The index tells clients apart.
+func (p LPSAProblem) objective(index int) (lpsa.Objective, error) {
+	if p.err != nil {
+		return nil, p.err
+	}
+	switch p.kind {
+	case quadraticKind:
+		return p.quadratic()
+	case leastSquaresKind:
+		return p.rows("targets", lpsa.SquaredLoss)
+	case logisticKind:
+		if i := slices.IndexFunc(p.vector, func(y float64) bool { return y != 0 && math.Abs(y) != 1 }); i >= 0 {
+			return nil, invalid(fmt.Sprintf("Logistic's labels[%d]", i), p.vector[i], "1, or else 0 or −1")
+		}
+		if slices.Contains(p.vector, 0) && slices.Contains(p.vector, -1) {
+			return nil, errors.New("Logistic's labels hold both 0 and −1: there must be two classes, 1 and one of those")
+		}
+		return p.rows("labels", lpsa.LogisticLoss)
+	case oracleKind:
+		return p.oracle(index)
+	default:
+		return nil, errors.New("the problem is not set: make one with Quadratic, LeastSquares, Logistic or StochasticGradient")
+	}
+}
+
+func (p LPSAProblem) quadratic() (lpsa.Objective, error) {
+	d := len(p.matrix)
+	err := cmp.Or(needLength("Quadratic's b", len(p.vector), d, "row of H"),
+		needFiniteRows("Quadratic's H", p.matrix), needFiniteVector("Quadratic's b", p.vector))
+	if err != nil || p.noise == nil {
+		return lpsa.NewQuadratic(p.matrix, p.vector, nil), err
+	}
+	if err := cmp.Or(needLength("GradientNoise", len(p.noise), d, "variable"), needFiniteRows("GradientNoise", p.noise)); err != nil {
+		return nil, err
+	}
+	noise := mat.NewSymDense(d, slices.Concat(p.noise...))
+	values, _ := lpsa.Eigen(noise)
+	return lpsa.NewQuadratic(p.matrix, p.vector, lpsa.Factor(noise)),
+		need(values[0] >= -1e-12*values[d-1], "the least eigenvalue of GradientNoise", values[0], "0 or more, as a covariance's is")
+}
+
+func (p LPSAProblem) rows(targets string, loss lpsa.Loss) (lpsa.Objective, error) {
+	targets = p.kind + "'s " + targets
+	return &lpsa.Rows{Features: p.matrix, Targets: p.vector, Loss: loss, Ridge: p.ridge, Batch: p.batch}, cmp.Or(
+		needLength(targets, len(p.vector), len(p.matrix), "row of features"),
+		needFiniteRows(p.kind+"'s features", p.matrix), needFiniteVector(targets, p.vector),
+		needNonNegative("Ridge", p.ridge), needCount("Batch", p.batch, 1, 100_000))
+}
+
+func (p LPSAProblem) oracle(index int) (lpsa.Objective, error) {
+	o := &lpsa.Oracle{Samples: p.samples, Stream: index, Draw: func(dst, x []float64, r *rand.Rand) {
+		askGradient(oracleKind, p.draw, GradientQuery{x, dst, r})
+	}}
+	if p.mean != nil {
+		o.Mean = func(dst, x []float64) { askGradient("ExactGradient", p.mean, GradientQuery{X: x, Gradient: dst}) }
+	}
+	return o, cmp.Or(needCount("StochasticGradient's dimension", p.dimension, 1, maxVariables),
+		needFunction(oracleKind, p.draw != nil), needCount("Samples", p.samples, 100, 100_000_000))
+}
+
+// askGradient calls a user's function, and raises a fault if it fails. A point beyond all
+// bounds comes from a run that has diverged, which is not the function's fault.
+func askGradient(setting string, f func(GradientQuery), q GradientQuery) {
+	if slices.ContainsFunc(q.X, fault.Diverged) {
+		q.Gradient[0] = math.NaN()
+		return
+	}
+	point := func() string { return "x = " + briefVector(q.X) }
+	defer fault.Blame(setting, point)
+	clear(q.Gradient)
+	f(q)
+	for i, v := range q.Gradient {
+		if !fault.Finite(v) {
+			panic(&fault.Error{Function: setting, Argument: point(), Outcome: fmt.Sprintf("set Gradient[%d] to %v", i, v)})
+		}
+	}
+}
+
+// constraint checks and factorizes the problem's constraints.
+func (p LPSAProblem) constraint() (lpsa.Constraint, error) {
+	var err error
+	switch {
+	case p.normals == nil && p.levels != nil:
+		err = errors.New("EqualTo is set with no constraints: call SubjectTo too")
+	case p.normals != nil:
+		err = cmp.Or(need(len(p.normals) == p.dimension, "the number of rows in SubjectTo's A", len(p.normals),
+			fmt.Sprintf("%d, one for each variable, with a column for each constraint", p.dimension)),
+			needFiniteRows("SubjectTo's A", p.normals), needFiniteVector("EqualTo's c", p.levels))
+		if p.levels != nil {
+			err = cmp.Or(err, needLength("EqualTo's c", len(p.levels), len(p.normals[0]), "column of A"))
+		}
+	}
+	if err != nil {
+		return lpsa.Constraint{}, err
+	}
+	c, err := lpsa.NewConstraint(p.dimension, p.normals, p.levels)
+	return c, within("SubjectTo and EqualTo", err)
+}
+
+func needLength(setting string, length, want int, each string) error {
+	return need(length == want, "the size of "+setting, length, fmt.Sprintf("%d, one for each %s", want, each))
+}
+
+func tooLarge(v float64) bool { return !(math.Abs(v) <= largest) }
+
+func needFiniteVector(setting string, values []float64) error {
+	if i := slices.IndexFunc(values, tooLarge); i >= 0 {
+		return needFinite(fmt.Sprintf("%s[%d]", setting, i), values[i])
+	}
+	return nil
+}
+
+func needFiniteRows(setting string, rows [][]float64) error {
+	for i, row := range rows {
+		if slices.ContainsFunc(row, tooLarge) {
+			return needFiniteVector(fmt.Sprintf("%s[%d]", setting, i), row)
+		}
+	}
+	return nil
+}
+
+// briefVector prints at most the first six entries.
+func briefVector(v []float64) string {
+	if len(v) <= 6 {
+		return fmt.Sprintf("%.5g", v)
+	}
+	return fmt.Sprintf("%.5g and %d more", v[:6], len(v)-6)
+}

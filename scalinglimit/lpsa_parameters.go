@@ -1,0 +1,131 @@
+package scalinglimit
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/lpsa"
+)
+
+// LPSAParameters describes the model that an LPSA result came from.
+type LPSAParameters struct {
+	Problem     string // the function that made the problem, or the first client's
+	Dimension   int    // d
+	Constraints int    // the rank of A
+	Clients     int    // K for Local SGD, and otherwise 0
+
+	InitialStep, StepDecay           float64 // η₀ and α
+	ProjectionScale, ProjectionPower float64 // γ and β
+	Debiased                         bool
+	Start                            []float64
+}
+
+func (p LPSAParameters) schedule() lpsa.Schedule {
+	return lpsa.Schedule{Eta0: p.InitialStep, Alpha: p.StepDecay, Gamma: p.ProjectionScale, Beta: p.ProjectionPower, Debiased: p.Debiased}
+}
+
+// StepSize is η at a step, counted from 1.
+func (p LPSAParameters) StepSize(step int) float64 {
+	eta, _ := p.schedule().At(float64(step))
+	return eta
+}
+
+// ProjectionChance is p at a step, counted from 1.
+func (p LPSAParameters) ProjectionChance(step int) float64 {
+	_, chance := p.schedule().At(float64(step))
+	return chance
+}
+
+// Settings lists the settings, with the paper's symbols for names.
+func (p LPSAParameters) Settings() []Setting {
+	number := func(v float64) string { return fmt.Sprintf("%.6g", v) }
+	problem, variant := Setting{"Constraints", fmt.Sprint(p.Constraints)}, "plain"
+	if p.Clients > 0 {
+		problem = Setting{"Clients", fmt.Sprint(p.Clients)}
+	}
+	if p.Debiased {
+		variant = "debiased"
+	}
+	return []Setting{
+		{"Problem", p.Problem}, {"Dimension", fmt.Sprint(p.Dimension)}, problem,
+		{"η₀", number(p.InitialStep)}, {"α", number(p.StepDecay)},
+		{"γ", number(p.ProjectionScale)}, {"β", number(p.ProjectionPower)}, {"Variant", variant},
+	}
+}
+
+// String lists the model and its settings on one line.
+func (p LPSAParameters) String() string {
+	name := "LPSA"
+	if p.Clients > 0 {
+		name = "Local SGD"
+	}
+	if p.Debiased {
+		name = "debiased " + name
+	}
+	var words []string
+	for _, setting := range p.Settings() {
+		if setting.Name != "Variant" {
+			words = append(words, setting.Name+" "+setting.Value)
+		}
+	}
+	return name + ": " + strings.Join(words, ", ")
+}
+
+// stepTable is the step counts at which a verb records.
+type stepTable struct {
+	steps []int
+	err   error
+}
+
+func stepsAt(steps []int) stepTable {
+	for _, n := range steps {
+		if err := need(n >= 0 && float64(n) <= largest, "a step in At", n, "from 0 to 1e15"); err != nil {
+			return stepTable{err: err}
+		}
+	}
+	steps = slices.Compact(slices.Sorted(slices.Values(steps)))
+	return stepTable{steps, needCount("the number of steps in At", len(steps), 1, maxTimes)}
+}
+
+// stepsUntil takes ten steps in each decade, with every power of ten, and then the end.
+func stepsUntil(end int) stepTable {
+	if err := need(end >= 1 && float64(end) <= largest, "Until", end, "from 1 to 1e15 steps"); err != nil {
+		return stepTable{err: err}
+	}
+	var steps []int
+	for i := 0; ; i++ {
+		n := int(math.Round(math.Pow10(i/10) * math.Pow(10, float64(i%10)/10)))
+		if n >= end {
+			return stepsAt(append(steps, end))
+		}
+		steps = append(steps, n)
+	}
+}
+
+// list returns a copy of the steps, in increasing order.
+func (t stepTable) list() ([]int, error) {
+	if t.err == nil && t.steps == nil {
+		return nil, errors.New("no steps are set: call At or Until")
+	}
+	return slices.Clone(t.steps), t.err
+}
+
+// curveOfSteps tabulates a quantity, which takes the index of a step.
+func curveOfSteps(name string, steps []int, value func(i int) float64) Curve {
+	c := Curve{Name: name, InSteps: true, Times: make([]float64, len(steps)), Values: make([]float64, len(steps))}
+	for i, n := range steps {
+		c.Times[i], c.Values[i] = float64(n), value(i)
+	}
+	return c
+}
+
+// The names of the curves that LPSA's results share.
+const (
+	squaredBiasName = "bias²"
+	varianceName    = "variance"
+	offsetName      = "squared offset"
+	projectionsName = "projections"
+)
