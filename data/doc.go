@@ -1,0 +1,9 @@
+// Package data reads your own numbers: a signal vector, or a table with one sample to a row.
+//
+//	table, err := data.ReadCSV("signal.csv")
+//	weights, err := table.Column("weight")
+//
+// [ReadCSV] takes text files as spreadsheets and scripts save them, in any locale, and
+// [ReadNPY] takes NumPy arrays. Where a file can be read in two ways, or a value is missing,
+// the answer is an [Error] with the line, the column and the cause.
+package data

@@ -1,0 +1,213 @@
+package data
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// layout is the parts of a file.
+type layout struct {
+	titles []record // above the values, the header aside
+	header record   // with line 0 if there is none
+	body   []record
+}
+
+// tally counts the kinds of cell in a column.
+type tally [eitherMark + 1]int32
+
+func (t tally) numbers() int32 { return t[whole] + t[pointNumber] + t[commaNumber] + t[eitherMark] }
+
+func (t tally) numeric() bool { return t.numbers() > 0 && t.numbers() >= t[word] }
+
+func tallies(records []record) (columns []tally) {
+	for _, r := range records {
+		columns = append(columns, make([]tally, max(0, len(r.kinds)-len(columns)))...)
+		for j, k := range r.kinds {
+			columns[j][k]++
+		}
+	}
+	return columns
+}
+
+// numericColumns returns the columns that have at least as many numbers as words.
+func numericColumns(records []record) []int {
+	columns := tallies(records)
+	return slices.DeleteFunc(upTo(len(columns)), func(j int) bool { return !columns[j].numeric() })
+}
+
+// findLayout tells the values from what is above them. A header line of 0 is to be found,
+// and one of noHeader is absent.
+func findLayout(records []record, headerLine int) (layout, error) {
+	isValues := func(r record) bool { return r.hasNumber() && !isComment(r) }
+	first := slices.IndexFunc(records, isValues)
+	if first < 0 {
+		return layout{}, errors.New("the file has no numbers")
+	}
+	numeric := numericColumns(records[first:])
+	if headerLine > 0 {
+		i := slices.IndexFunc(records, func(r record) bool { return r.line == headerLine })
+		if i < 0 {
+			return layout{}, errorAt(headerLine, 0, "Header names this line, but no row begins on it")
+		}
+		return headedAt(records, i, numeric), nil
+	}
+
+	// A title may hold a number too, so look for the header above the first full row.
+	full := max(first, slices.IndexFunc(records, func(r record) bool {
+		return isValues(r) && !slices.ContainsFunc(numeric, func(j int) bool { return !r.kind(j).isNumber() })
+	}))
+	for i := full - 1; i >= 0 && headerLine != noHeader; i-- {
+		if !isHeader(records[i], numeric) {
+			continue
+		}
+		// Of two such rows together, the lower gives units or is a row of bad values.
+		if i > 0 && !records[i].gap && len(records[i].cells) > 1 && isHeader(records[i-1], numeric) &&
+			len(records[i-1].cells) >= len(records[i].cells) && !isComment(records[i-1]) && isUnits(records[i], numeric, records[full]) {
+			return layout{append(slices.Clone(records[:i-1]), records[i]), uncomment(records[i-1]), records[i+1:]}, nil
+		}
+		return headedAt(records, i, numeric), nil
+	}
+
+	for first > 0 && !isTitle(records[first-1], numeric) {
+		first--
+	}
+	l := layout{titles: records[:first], body: records[first:]}
+	if headerLine == noHeader {
+		return l, nil
+	}
+	if top := l.body[0]; top.kind(0) == empty && len(numeric) > 0 && numeric[0] == 0 && countsFromZero(top.cells[min(1, len(top.cells)):]) {
+		return headedAt(records, first, numeric), nil // as pandas writes an array
+	}
+	return l, l.checkHeadless(numeric)
+}
+
+func headedAt(records []record, i int, numeric []int) layout {
+	l := layout{records[:i], uncomment(records[i]), records[i+1:]}
+	if len(l.body) > 1 && isBracketed(l.body[0], numeric) {
+		l.body = l.body[1:]
+	}
+	return l
+}
+
+// isHeader reports whether a record names the columns of numbers. The first may go unnamed.
+func isHeader(r record, numeric []int) bool {
+	r = uncomment(r)
+	words := 0
+	for _, j := range numeric {
+		if r.kind(j) == word && !isGarbled(r.cell(j)) {
+			words++
+		} else if j > 0 || r.kind(j) != empty {
+			return false
+		}
+	}
+	return words > 0
+}
+
+// isGarbled reports whether a word looks like a number that was mistyped.
+var isGarbled = regexp.MustCompile(`^[-+−<>~]?[.,]?\d[\d.,'\s]*\pL?[\d.,]*$`).MatchString
+
+// isUnits reports whether a row of words under a header gives units. A row of values with a
+// word in its one column of numbers would look the same, but for its label.
+func isUnits(r record, numeric []int, values record) bool {
+	return isBracketed(r, numeric) || r.filled() < values.filled() || !slices.ContainsFunc(numeric, func(j int) bool { return len(r.cell(j)) > 3 }) && len(numeric) > 1
+}
+
+func isBracketed(r record, numeric []int) bool {
+	return len(numeric) > 0 && !slices.ContainsFunc(numeric, func(j int) bool { return r.kind(j) != word || !strings.ContainsAny(r.cell(j)[:1], "([") })
+}
+
+// isTitle reports whether a record with no numbers is text above a table, not a row whose values are missing.
+func isTitle(r record, numeric []int) bool {
+	return isComment(r) || len(r.cells) > 0 && !slices.ContainsFunc(numeric, func(j int) bool { return r.kind(j) == missing || isGarbled(r.cell(j)) })
+}
+
+// isComment reports whether a record begins with #, as scripts mark a remark.
+func isComment(r record) bool {
+	return strings.HasPrefix(r.cell(0), "# ") || r.cell(0) == "#" && len(r.cells) == 1
+}
+
+// uncomment drops the # that NumPy puts before a header.
+func uncomment(r record) record {
+	if name, found := strings.CutPrefix(r.cell(0), "# "); found {
+		r.cells = slices.Concat([]string{strings.TrimSpace(name)}, r.cells[1:])
+	}
+	return r
+}
+
+func countsFromZero(cells []string) bool {
+	for j, cell := range cells {
+		if value, ok := parse(cell, '.'); !ok || value != float64(j) || !allDigits(cell) {
+			return false
+		}
+	}
+	return len(cells) > 0
+}
+
+// checkHeadless refuses a table that seems to have no header, if it may have one after all.
+func (l layout) checkHeadless(numeric []int) error {
+	top, below := l.body[0], tallies(l.body[1:])
+	if n := len(l.titles); n > 0 && !top.gap && l.titles[n-1].filled() > 1 && !isComment(l.titles[n-1]) {
+		above := l.titles[n-1]
+		return errorAt(top.line, 0, "the row has %d cells, but line %d above it names %d: give every column a name, and put quotes around "+
+			"a value that holds the delimiter; if that line is a title, read the file with CSV().NoHeader()", len(top.cells), above.line, above.filled())
+	}
+	// Whole numbers above nothing but fractions may be years, or the 0, 1, 2 of pandas.
+	odd := len(numeric) > 0 && !slices.ContainsFunc(numeric, func(j int) bool {
+		return top.kind(j) != whole || j >= len(below) || below[j][whole] > 0
+	})
+	if odd && (len(numeric) > 1 && len(l.body) > 3 || len(l.body) > 10 && countsFromZero(top.cells)) {
+		return errorAt(top.line, numeric[0]+1, "only this row has whole numbers, so it may be a header: read the file with CSV().Header(%d) or CSV().NoHeader()", top.line)
+	}
+	return nil
+}
+
+// isSummary reports whether a cell labels a row that sums up the others.
+var isSummary = regexp.MustCompile(`(?i)^((grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|mean|average|mittelwert|moyenne)\s*:?$`).MatchString
+
+// trim drops from the body what is not a row of values: comments, repeats of the header,
+// and notes that stand apart at the end.
+func (l *layout) trim() {
+	repeats := func(r record) bool {
+		return l.header.line > 0 && !r.hasNumber() && slices.Equal(r.cells, l.header.cells)
+	}
+	l.body = slices.DeleteFunc(l.body, func(r record) bool {
+		return isComment(r) && !slices.ContainsFunc(r.kinds[1:], kind.isNumber) || repeats(r)
+	})
+	for i := len(l.body) - 1; i > 0; i-- {
+		r := l.body[i]
+		if r.hasNumber() || r.kind(0) != word || isGarbled(r.cell(0)) || slices.Contains(r.kinds, missing) || !strings.ContainsAny(r.cell(0), " :") {
+			break
+		}
+		if r.gap {
+			l.body = l.body[:i]
+		}
+	}
+}
+
+// check refuses rows whose cells may have slipped into the wrong columns, and a row of totals.
+// It returns the number of columns.
+func (l layout) check(keepLast bool) (width int, err error) {
+	if len(l.body) == 0 {
+		return 0, errorAt(l.header.line, 0, "there are no rows under the header")
+	}
+	model, columns := l.header, tallies(l.body)
+	if model.line == 0 {
+		model = l.body[0]
+	}
+	for _, r := range l.body {
+		extra := len(r.cells) > len(model.cells)
+		if extra && (l.header.line > 0 || r.kind(len(r.cells)-1).isNumber()) {
+			return 0, errorAt(r.line, len(r.cells), "the row has %d cells, but line %d has %d: fill in the shorter, or put quotes around a value that holds the delimiter",
+				len(r.cells), model.line, len(model.cells))
+		}
+	}
+	if last := l.body[len(l.body)-1]; !keepLast && len(l.body) > 1 {
+		if j := slices.IndexFunc(last.cells, isSummary); j >= 0 && !slices.ContainsFunc(l.body[:len(l.body)-1], func(r record) bool { return r.cell(j) == last.cell(j) }) {
+			return 0, errorAt(last.line, j+1, "%s may mark a row that sums up the others: read the file with CSV().LastLine(%d) to leave it out, or LastLine(%d) to keep it",
+				quote(last.cell(j)), last.line-1, last.line)
+		}
+	}
+	return max(len(model.cells), len(columns)), nil
+}

@@ -1,0 +1,144 @@
+package data
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+)
+
+const npyMagic = "\x93NUMPY"
+
+// ReadNPY reads an array that numpy.save wrote: one or two dimensions of floats, integers
+// or booleans, within the limits of [ReadCSV]. A vector becomes one column. The columns are
+// named "1", "2" and so on.
+func ReadNPY(path string) (*Table, error) { return readTable(path, parseNPY) }
+
+// npyTypes reads the values of each dtype, given without its byte order.
+var npyTypes = map[string]func(*npy.Reader, int) ([]float64, error){
+	"f8": readAs[float64], "f4": readAs[float32], "b1": readBooleans,
+	"i8": readAs[int64], "i4": readAs[int32], "i2": readAs[int16], "i1": readAs[int8],
+	"u8": readAs[uint64], "u4": readAs[uint32], "u2": readAs[uint16], "u1": readAs[uint8],
+}
+
+func parseNPY(content []byte) (_ *Table, err error) {
+	if err := checkPreamble(content); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if recover() != nil { // the library trusts the header's syntax
+			err = errors.New("the array's header is damaged, or its dtype has fields: save a plain array of numbers")
+		}
+	}()
+	rest := bytes.NewReader(content)
+	reader, err := npy.NewReader(rest)
+	if err != nil {
+		return nil, fmt.Errorf("the array's header is damaged: %w", err)
+	}
+	about := reader.Header.Descr
+	dtype := strings.TrimLeft(about.Type, "<>|=")
+	read := npyTypes[dtype]
+	if read == nil {
+		return nil, fmt.Errorf("the array has the dtype %s: save it with astype(float)", quote(about.Type))
+	}
+	a, err := shaped(about.Shape)
+	if err != nil {
+		return nil, err
+	}
+	if size := a.rows * a.width * int(dtype[1]-'0'); size != rest.Len() {
+		return nil, fmt.Errorf("the shape %v needs %d bytes of values, but the file has %d: it is cut short, or holds several arrays", about.Shape, size, rest.Len())
+	}
+	if a.values, err = read(reader, a.rows*a.width); err != nil {
+		return nil, err
+	}
+	a.byColumns = about.Fortran
+	return &Table{rows: a.rows, width: a.width, numeric: upTo(a.width), cells: a}, nil
+}
+
+// checkPreamble checks the header's length, which the library would allocate unseen.
+func checkPreamble(content []byte) error {
+	const version, length, shortest = 6, 8, 12 // offsets in the file
+	switch {
+	case bytes.HasPrefix(content, []byte("PK")):
+		return errors.New("this is an archive, such as .npz: save one array with numpy.save")
+	case !bytes.HasPrefix(content, []byte(npyMagic)):
+		return errors.New("this is not a NumPy array: read a text file with ReadCSV")
+	case len(content) < shortest, content[version] > 1 && int64(binary.LittleEndian.Uint32(content[length:])) > int64(len(content)):
+		return errors.New("the file ends within the array's header")
+	}
+	return nil
+}
+
+// shaped returns an array of the shape, with no values yet.
+func shaped(shape []int) (*array, error) {
+	if len(shape) > 2 {
+		return nil, fmt.Errorf("the array has the shape %v: reshape it to one or two dimensions", shape)
+	}
+	sides := append(append([]int{}, shape...), 1, 1)
+	switch rows, width := sides[0], sides[1]; {
+	case rows < 1 || width < 1:
+		return nil, fmt.Errorf("the array has the shape %v, and so no values", shape)
+	case rows > maxCells/width:
+		return nil, errTooManyCells
+	default:
+		return &array{rows: rows, width: width}, nil
+	}
+}
+
+func readAs[T float64 | float32 | int64 | int32 | int16 | int8 | uint64 | uint32 | uint16 | uint8](reader *npy.Reader, count int) ([]float64, error) {
+	return readConverted(reader, count, func(v T) float64 { return float64(v) })
+}
+
+func readBooleans(reader *npy.Reader, count int) ([]float64, error) {
+	return readConverted(reader, count, func(v bool) float64 {
+		if v {
+			return 1
+		}
+		return 0
+	})
+}
+
+func readConverted[T any](reader *npy.Reader, count int, convert func(T) float64) ([]float64, error) {
+	stored := make([]T, count)
+	if err := reader.Read(&stored); err != nil {
+		return nil, err
+	}
+	values := make([]float64, count)
+	for i := range values {
+		values[i] = convert(stored[i])
+	}
+	return values, nil
+}
+
+// array is the cells of a NumPy file.
+type array struct {
+	rows, width int
+	values      []float64
+	byColumns   bool
+}
+
+func (a *array) at(row, column int) float64 {
+	if a.byColumns {
+		return a.values[column*a.rows+row]
+	}
+	return a.values[row*a.width+column]
+}
+
+func (a *array) number(row, column int) (float64, error) {
+	value := a.at(row, column)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, &Error{Line: row + 1, Column: column + 1, Cause: fmt.Errorf("the value is missing or not finite: it is %v", value), array: true}
+	}
+	return value, nil
+}
+
+func (a *array) text(row, column int) string {
+	return strconv.FormatFloat(a.at(row, column), 'g', -1, 64)
+}
+
+func (a *array) elsewhere(string) string { return "" }

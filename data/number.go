@@ -1,0 +1,130 @@
+package data
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// kind is what a cell holds.
+type kind uint8
+
+const (
+	empty   kind = iota
+	missing      // a mark that stands in for a value, such as NA or #DIV/0!
+	word
+	whole       // a number with no point or comma
+	pointNumber // a number only if the decimal mark is a point
+	commaNumber // a number only if it is a comma
+	eitherMark  // a different number under each, such as 1,234
+)
+
+func (k kind) isNumber() bool { return k >= whole }
+
+var missingMarks = []string{
+	"na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "nil", "missing", "inf", "+inf", "-inf", "infinity", "-infinity", "∞", "-∞",
+	"#n/a", "#nv", "#div/0!", "#value!", "#wert!", "#ref!", "#num!", "#zahl!", "#name?", "#null!", "-", "--", "–", "—", "?", ".", `\n`,
+}
+
+func classify(cell string) kind {
+	if cell == "" {
+		return empty
+	}
+	_, point := spell(cell, '.')
+	if point && !strings.ContainsAny(cell, ".,") {
+		return whole
+	}
+	switch _, comma := spell(cell, ','); {
+	case point && comma:
+		return eitherMark
+	case point:
+		return pointNumber
+	case comma:
+		return commaNumber
+	case len(cell) < 10 && slices.Contains(missingMarks, strings.ToLower(cell)):
+		return missing
+	}
+	return word
+}
+
+// parse reads a number with the given decimal mark. One too large for a float64 is ±Inf.
+func parse(cell string, mark rune) (value float64, ok bool) {
+	plain, ok := spell(cell, mark)
+	value, _ = strconv.ParseFloat(plain, 64)
+	return value, ok
+}
+
+// spell rewrites a number as Go spells it. It knows grouped digits, the signs of accounts
+// and of typesetting, currency signs, percentages, and Fortran's exponents.
+func spell(cell string, mark rune) (plain string, ok bool) {
+	sign, cell := cutSign(cell)
+	cell, percent := strings.CutSuffix(cell, "%")
+	cell = strings.TrimRightFunc(cell, unicode.IsSpace)
+	exponent := ""
+	if i := strings.IndexAny(cell, "eEdD"); i >= 0 {
+		cell, exponent = cell[:i], strings.Replace(cell[i+1:], "−", "-", 1)
+		if _, err := strconv.ParseInt(exponent, 10, 16); err != nil || percent {
+			return "", false
+		}
+	}
+	integer, fraction, _ := strings.Cut(cell, string(mark))
+	integer, ok = ungroup(integer, mark)
+	if !ok || !allDigits(fraction) || len(integer)+len(fraction) == 0 {
+		return "", false
+	}
+	if percent {
+		exponent = "-2"
+	}
+	if exponent != "" {
+		return sign + integer + "." + fraction + "e" + exponent, true
+	}
+	return sign + integer + "." + fraction, true
+}
+
+// cutSign splits a number into "-" or "", and what is left without its sign and its currency.
+func cutSign(cell string) (sign, rest string) {
+	bare := func(s string) string {
+		return strings.TrimFunc(s, func(r rune) bool {
+			return r == '$' || r == ' ' || r > unicode.MaxASCII && unicode.In(r, unicode.Sc, unicode.Zs)
+		})
+	}
+	cell = bare(cell)
+	first, size := utf8.DecodeRuneInString(cell)
+	switch {
+	case first == '+':
+		return "", bare(cell[size:])
+	case first == '-' || first == '−' || first == '–':
+		return "-", bare(cell[size:])
+	case first == '(' && strings.HasSuffix(cell, ")"):
+		return "-", bare(cell[1 : len(cell)-1])
+	case strings.HasSuffix(cell, "-"):
+		return "-", bare(cell[:len(cell)-1])
+	}
+	return "", cell
+}
+
+// ungroup removes the separators from digits that are grouped by threes, or as in India.
+func ungroup(integer string, mark rune) (digits string, ok bool) {
+	i := strings.IndexFunc(integer, notDigit)
+	if i < 0 {
+		return integer, true
+	}
+	separator, _ := utf8.DecodeRuneInString(integer[i:])
+	if i == 0 || i > 3 || integer[0] == '0' || separator == mark || !strings.ContainsRune(".,'’ \u00a0\u202f\u2009", separator) {
+		return "", false
+	}
+	groups := strings.Split(integer, string(separator))
+	for g, group := range groups[1:] {
+		indian := separator == ',' && len(group) == 2 && i < 3 && g+2 < len(groups)
+		if !allDigits(group) || len(group) != 3 && !indian {
+			return "", false
+		}
+	}
+	return strings.Join(groups, ""), true
+}
+
+func notDigit(r rune) bool { return r < '0' || r > '9' }
+
+func allDigits(s string) bool { return !strings.ContainsFunc(s, notDigit) }
