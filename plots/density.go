@@ -25,7 +25,7 @@ func Density(results ...Result) Figure {
 }
 
 // DensityGiven is [Density] for the coordinates whose signal equals a value. For
-// other conditions, pass populations: Density(limit.GivenNonzero(), runs.GivenNonzero()).
+// other conditions, pass populations: Density(both.GivenNonzero()).
 func DensityGiven(signal float64, results ...Result) Figure {
 	sides, err := sidesOf(results, largestDimension)
 	for i := range sides {
