@@ -56,7 +56,8 @@ type LPSALimit struct {
 type LPSALimitBuilder struct{ model LPSAModel }
 
 // Solve finds the optimum and the limits. If a hypothesis of the theorems fails, the error
-// says which, and matches [ErrHypothesis].
+// says which, and matches [ErrHypothesis]. One failure gets a note instead: at α = 1 the
+// theorems ask for η₀μ > 2, but their formulas hold while η₀μ > max(1, 3 − 3β)/2.
 func (b LPSALimitBuilder) Solve() (*LPSALimit, error) { return b.SolveContext(context.Background()) }
 
 // SolveContext is Solve, stopped by the context.
@@ -73,9 +74,15 @@ func (s *lpsaSetUp) limit() (*LPSALimit, error) {
 	if len(m.Curvatures) > 0 {
 		convexity = m.Curvatures[0]
 	}
-	if s.schedule.Alpha == 1 && s.schedule.Eta0*convexity <= 2*(1+1e-12) {
-		return nil, fmt.Errorf("%w: with α = 1, Theorem 3.1 needs η₀ > 2/μ = %.6g, where μ is the least curvature on the null space, but η₀ is %g: raise η₀ or lower α in Steps",
-			ErrHypothesis, 2/convexity, s.schedule.Eta0)
+	notes := slices.Clone(s.notes)
+	if reach := s.schedule.Eta0 * convexity / (1 + 1e-12); s.schedule.Alpha == 1 && reach <= 2 {
+		failure := fmt.Sprintf("with α = 1, Theorem 3.1 needs η₀ > 2/μ = %.6g, where μ is the least curvature on the null space, but η₀ is %g",
+			2/convexity, s.schedule.Eta0)
+		least := s.schedule.LeastReach()
+		if reach <= least {
+			return nil, fmt.Errorf("%w: %s: raise η₀ or lower α in Steps", ErrHypothesis, failure)
+		}
+		notes = append(notes, fmt.Sprintf("A hypothesis fails: %s. The formulas hold down to η₀ = %.3g, which is derived, not proved.", failure, least/convexity))
 	}
 	limit := m.Limit(s.schedule)
 	l := &LPSALimit{
@@ -89,7 +96,7 @@ func (s *lpsaSetUp) limit() (*LPSALimit, error) {
 	} else if s.schedule.Beta > 0.5 {
 		l.Regime = OccasionalProjection
 	}
-	l.Notes = slices.Concat(s.notes, s.limitNotes(l))
+	l.Notes = slices.Concat(notes, s.limitNotes(l))
 	return l, nil
 }
 

@@ -18,7 +18,11 @@ type Limit struct {
 	Drifts         []float64     // the eigenvalues of PHP − c/2, along the model's modes
 }
 
-// Limit needs η₀ > 2/μ if α = 1, which keeps every divisor below positive.
+// LeastReach is the value that η₀μ must exceed for a Limit to exist at α = 1. It keeps every
+// divisor there positive.
+func (s Schedule) LeastReach() float64 { return max(1, 3-3*s.Beta) / 2 }
+
+// Limit returns the limit under a schedule.
 func (m *Model) Limit(s Schedule) Limit {
 	d := len(m.Optimum)
 	var c float64
