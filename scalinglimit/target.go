@@ -1,0 +1,51 @@
+package scalinglimit
+
+import (
+	"fmt"
+	"math"
+)
+
+// Arrival says when a model's limit first meets a target, or how near it comes.
+type Arrival struct {
+	Parameters Parameters
+	Quantity   string  // such as "MSE"
+	Target     float64 // its level
+	Rising     bool    // the target is a least value, as for an overlap
+	Dimension  int
+
+	Reached   bool
+	Time      float64 // rescaled; +Inf if the target is out of reach
+	TimeError float64 // bounds the solver's error in Time
+	Samples   int64   // ⌈Dimension × Time⌉; 0 if the target is out of reach
+
+	// If the target is out of reach, Best is the best value up to the Horizon, to within
+	// BestError. It comes at BestTime, which is the Horizon if the limit settles there.
+	Best, BestError, BestTime float64
+	Horizon                   float64 // how far the limit was followed
+
+	Course Curve    // the quantity, up to a little past the answer
+	Notes  []string // what to know before trusting the result
+}
+
+func (a *Arrival) arrive(t, within float64) {
+	a.Reached, a.Time, a.TimeError, a.Samples = true, t, within, int64(math.Ceil(t*float64(a.Dimension)))
+	if within > 0.01*t {
+		a.Notes = append(a.Notes, "The curve is nearly flat at the target, so the time is uncertain, and a run at finite n may be far from it.")
+	}
+}
+
+// String is a short summary.
+func (a *Arrival) String() string {
+	var answer string
+	switch {
+	case a.Reached && a.Time == 0:
+		answer = "is met at the start."
+	case a.Reached:
+		answer = fmt.Sprintf("is reached at t = %.6g (to within %.1g): %d samples at n = %d.", a.Time, a.TimeError, a.Samples, a.Dimension)
+	case a.BestTime == a.Horizon:
+		answer = fmt.Sprintf("is out of reach: the best is %.6g, as late as t = %.4g.", a.Best, a.Horizon)
+	default:
+		answer = fmt.Sprintf("is out of reach: the best is %.6g, at t = %.4g.", a.Best, a.BestTime)
+	}
+	return fmt.Sprintf("Limit of %s\nThe target of %g for the %s %s%s", a.Parameters, a.Target, a.Quantity, answer, noteLines(a.Notes))
+}
