@@ -59,7 +59,7 @@ func findLayout(records []record, headerLine int) (layout, error) {
 		return isValues(r) && !slices.ContainsFunc(numeric, func(j int) bool { return !r.kind(j).isNumber() })
 	}))
 	for i := full - 1; i >= 0 && headerLine != noHeader; i-- {
-		if !isHeader(records[i], numeric) {
+		if !isHeader(records[i], numeric) || len(numeric) == 1 && isAnnotated(records[:i+1], numeric) {
 			continue
 		}
 		// Of two such rows together, the lower gives units or is a row of bad values.
@@ -70,7 +70,7 @@ func findLayout(records []record, headerLine int) (layout, error) {
 		return headedAt(records, i, numeric), nil
 	}
 
-	for first > 0 && !isTitle(records[first-1], numeric) {
+	for first > 0 && (!isTitle(records[first-1], numeric) || len(numeric) == 1 && isAnnotated(records[:first], numeric)) {
 		first--
 	}
 	l := layout{titles: records[:first], body: records[first:]}
@@ -107,6 +107,17 @@ func isHeader(r record, numeric []int) bool {
 
 // isGarbled reports whether a word looks like a number that was mistyped.
 var isGarbled = regexp.MustCompile(`^[-+−<>~]?[.,]?\d[\d.,'\s]*\pL?[\d.,]*$`).MatchString
+
+// isAnnotated reports whether the last of the records has a number with a word beside it, in
+// the one column of numbers: "about 0.5", or "5 kg" under a header, but not "run 1" alone.
+func isAnnotated(records []record, numeric []int) bool {
+	last := len(records) - 1
+	words := strings.Fields(records[last].cell(numeric[0]))
+	underHeader := last > 0 && !records[last].gap && isHeader(records[last-1], numeric)
+	return len(words) == 2 && slices.ContainsFunc(words, func(w string) bool {
+		return classify(w) > whole || classify(w) == whole && underHeader
+	})
+}
 
 // isUnits reports whether a row of words under a header gives units. A row of values with a
 // word in its one column of numbers would look the same, but for its label.
@@ -197,7 +208,7 @@ func (l layout) check(keepLast bool) (width int, err error) {
 		model = l.body[0]
 	}
 	for _, r := range l.body {
-		extra := len(r.cells) > len(model.cells)
+		extra := len(r.cells) > max(1, len(model.cells))
 		if extra && (l.header.line > 0 || r.kind(len(r.cells)-1).isNumber()) {
 			return 0, errorAt(r.line, len(r.cells), "the row has %d cells, but line %d has %d: fill in the shorter, or put quotes around a value that holds the delimiter",
 				len(r.cells), model.line, len(model.cells))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // kind is what a cell holds.
@@ -33,7 +35,7 @@ func classify(cell string) kind {
 		return empty
 	}
 	_, point := spell(cell, '.')
-	if point && !strings.ContainsAny(cell, ".,") {
+	if point && !strings.ContainsAny(cell, ".,．，") {
 		return whole
 	}
 	switch _, comma := spell(cell, ','); {
@@ -59,6 +61,9 @@ func parse(cell string, mark rune) (value float64, ok bool) {
 // spell rewrites a number as Go spells it. It knows grouped digits, the signs of accounts
 // and of typesetting, currency signs, percentages, and Fortran's exponents.
 func spell(cell string, mark rune) (plain string, ok bool) {
+	if strings.Contains(cell, "\xef\xbc") { // the full-width forms of East Asian keyboards
+		cell = width.Narrow.String(cell)
+	}
 	sign, cell := cutSign(cell)
 	cell, percent := strings.CutSuffix(cell, "%")
 	cell = strings.TrimRightFunc(cell, unicode.IsSpace)
