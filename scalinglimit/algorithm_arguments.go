@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // State is what all coordinates share at one instant of the limit. It is the argument of
@@ -34,11 +35,11 @@ func (s State) Time() float64 {
 
 // String lists the time and the order parameters.
 func (s State) String() string {
-	text := fmt.Sprintf("t = %g", s.time)
+	words := []string{fmt.Sprintf("t = %g", s.time)}
 	for i, name := range s.names {
-		text += fmt.Sprintf(", %s = %g", name, s.orders[i])
+		words = append(words, fmt.Sprintf("%s = %g", name, s.orders[i]))
 	}
-	return text
+	return strings.Join(words, ", ")
 }
 
 // Coordinate is one coordinate in a State. It is the argument of an algorithm's Drift.

@@ -14,12 +14,12 @@ import (
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 )
 
-// plainLaw is the limit's law of x given the signal, with no penalty and a Gaussian start.
-func plainLaw(τ, σ float64, signal, start sl.Distribution, ξ, t float64) distuv.Normal {
+// plainLaw is the limit's law of x given the signal, with no penalty, noise 1 and a Gaussian start.
+func plainLaw(τ float64, signal, start sl.Distribution, ξ, t float64) distuv.Normal {
 	first := start.MeanSquare() - 2*start.Mean()*signal.Mean() + signal.MeanSquare()
 	decay := math.Exp(-τ * t)
 	bias := (signal.MeanSquare() - 2*start.Mean()*signal.Mean() + start.Mean()*start.Mean()) * decay * decay
-	return distuv.Normal{Mu: ξ + (start.Mean()-ξ)*decay, Sigma: math.Sqrt(plainMSE(τ, σ, first, t) - bias)}
+	return distuv.Normal{Mu: ξ + (start.Mean()-ξ)*decay, Sigma: math.Sqrt(plainMSE(τ, 1, first, t) - bias)}
 }
 
 func TestLimitWithNoPenaltyIsTheClosedForm(t *testing.T) {
@@ -65,7 +65,7 @@ func TestErrorEstimateBoundsTheTrueError(t *testing.T) {
 		for _, x := range sl.LinSpace(-3, 4, 57) {
 			below := sl.Must(limit.Given(1).Share(math.Inf(-1), x))
 			for i, time := range limit.Times {
-				worst = max(worst, math.Abs(below.Values[i]-plainLaw(0.7, 1, signal, start, 1, time).CDF(x)))
+				worst = max(worst, math.Abs(below.Values[i]-plainLaw(0.7, signal, start, 1, time).CDF(x)))
 			}
 		}
 		// The estimate must be safe, and close enough to be of use.

@@ -125,7 +125,7 @@ func signError(τ, σ float64) sl.AlgorithmModel {
 }
 
 func TestSignErrorFollowsItsODE(t *testing.T) {
-	const τ, σ, n, trials = 0.5, 1, 500, 24
+	const τ, σ, n, trials = 0.4, 0.7, 500, 24
 	rate := func(e float64) float64 { return τ*τ - 2*τ*math.Sqrt(2/math.Pi)*e/math.Sqrt(σ*σ+e) }
 	both := sl.Must(signError(τ, σ).Compare().Dimension(n).Trials(trials).Tolerance(1e-7).At(0.5, 4).Run())
 	for i, e := range both.Limit.MSE().Values {

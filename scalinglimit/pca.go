@@ -112,7 +112,7 @@ func (m PCAModel) compile() (*blueprint, error) {
 		start: z.measure.Scaled(spread / norm), lean: q / norm,
 		metric:    overlapName,
 		algorithm: m.algorithm,
-		unstable:  "with a penalty and too little SNR to recover the signal, a vanishing share of the coordinates carries the norm off to ever larger values",
+		unstable:  "with too little SNR for the penalty, as below the recovery threshold, a vanishing share of the coordinates carries the norm off to ever larger values",
 	}
 	blind := m.blind()
 	schedule := m.step.schedule()

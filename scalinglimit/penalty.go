@@ -35,16 +35,18 @@ func Ridge(strength float64) Penalty {
 // ElasticNet is the penalty l1·|x| + ridge·x².
 func ElasticNet(l1, ridge float64) Penalty {
 	return Penalty{
-		fmt.Sprintf("ElasticNet(%g, %g)", l1, ridge), online.Penalty{L1: l1, Ridge: ridge},
-		cmp.Or(needNonNegative("the L1 strength", l1), needNonNegative("the ridge strength", ridge)),
+		name: fmt.Sprintf("ElasticNet(%g, %g)", l1, ridge),
+		form: online.Penalty{L1: l1, Ridge: ridge},
+		err:  cmp.Or(needNonNegative("the L1 strength", l1), needNonNegative("the ridge strength", ridge)),
 	}
 }
 
 // Tanh is the nonconvex penalty strength·tanh(sharpness·|x|). These are β and α.
 func Tanh(strength, sharpness float64) Penalty {
 	return Penalty{
-		fmt.Sprintf("Tanh(%g, %g)", strength, sharpness), online.Penalty{Tanh: strength, Sharpness: sharpness},
-		cmp.Or(needNonNegative("the strength", strength), needPositive("the sharpness", sharpness)),
+		name: fmt.Sprintf("Tanh(%g, %g)", strength, sharpness),
+		form: online.Penalty{Tanh: strength, Sharpness: sharpness},
+		err:  cmp.Or(needNonNegative("the strength", strength), needPositive("the sharpness", sharpness)),
 	}
 }
 
@@ -64,8 +66,12 @@ func (p Penalty) Slope(x float64) (slope float64) {
 		return math.NaN()
 	}
 	var failed error
+	defer func() {
+		if failed != nil {
+			slope = math.NaN()
+		}
+	}()
 	defer fault.Catch(&failed)
-	slope = math.NaN()
 	return p.form.Slope(x)
 }
 

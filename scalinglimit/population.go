@@ -23,7 +23,7 @@ type Population struct {
 	signal *measure.Measure
 	source joint.Source
 	choice joint.Choice
-	floor  float64  // the least error to claim for a limit
+	floor  float64  // added to the gap between a limit's two passes
 	notes  []string // for all that is derived from the coordinates
 	err    error
 }
@@ -178,7 +178,7 @@ func (p Population) summarize(name string, rows [][]float64) Curve {
 	coarse, fine := rows[0], rows[1]
 	curve := Curve{Name: name, Times: slices.Clone(p.Times), Values: fine, Error: make([]float64, len(fine))}
 	for i, value := range fine {
-		curve.Error[i] = max(math.Abs(value-coarse[i]), p.floor*max(1, math.Abs(value)))
+		curve.Error[i] = math.Abs(value-coarse[i]) + p.floor*max(1, math.Abs(value))
 	}
 	return curve
 }

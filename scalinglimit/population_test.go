@@ -20,7 +20,7 @@ func TestLimitAnswersWithTheGaussianLaw(t *testing.T) {
 	for _, value := range []float64{1, -1} {
 		signal := sl.Sparse(0.1, value)
 		limit := sl.Must(plain.Signal(signal).Limit().At(time).Tolerance(1e-7).Solve())
-		off, on := plainLaw(0.2, 1, signal, sl.Normal(0, 1), 0, time), plainLaw(0.2, 1, signal, sl.Normal(0, 1), value, time)
+		off, on := plainLaw(0.2, signal, sl.Normal(0, 1), 0, time), plainLaw(0.2, signal, sl.Normal(0, 1), value, time)
 		given := limit.Given(value)
 
 		wantNear(t, "quantile", sl.Must(given.Quantile(0.9)).Values[0], on.Quantile(0.9), 1e-6)
@@ -62,7 +62,7 @@ func TestContinuousSignals(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			limit := sl.Must(plain.Signal(c.signal).StepSize(0.5).Limit().At(time).Solve())
-			below := func(ξ float64) float64 { return plainLaw(0.5, 1, c.signal, start, ξ, time).CDF(0.8) }
+			below := func(ξ float64) float64 { return plainLaw(0.5, c.signal, start, ξ, time).CDF(0.8) }
 			weighted := func(ξ float64) float64 { return below(ξ) * c.pdf(ξ) }
 			check := func(p sl.Population, want, most float64) {
 				share := sl.Must(p.Share(math.Inf(-1), 0.8))

@@ -114,7 +114,7 @@ func TestBadVerbsNameTheSetting(t *testing.T) {
 		"Drift returned NaN at x = ":     errOf(own.Drift(func(c sl.Coordinate) float64 { return math.Log(c.X) }).Limit().At(1).Solve()),
 		"negative variance -1 at t = ":   errOf(own.Diffusion(func(sl.State) float64 { return -1 }).Limit().At(1).Solve()),
 		"does not vary with time":        errOf(own.Diffusion(func(s sl.State) float64 { return 1 + s.Time() }).Limit().Steady()),
-		"Update panicked (runtime error": errOf(own.Update(func(s sl.Step) { s.X[len(s.X)] = 0 }).Simulate().At(1).Run()),
+		"Update panicked (runtime error": errOf(own.Update(func(s sl.Step) { s.X[1e6] = 0 }).Simulate().At(1).Run()),
 		"Update took X[0]":               errOf(own.Update(func(s sl.Step) { s.X[0] = math.NaN() }).Simulate().At(1).Run()),
 		"every entry of":                 errOf(oja.Simulate().Dimension(5).At(1).Run()),
 	} {

@@ -21,7 +21,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("the function given to %s %s at %s", e.Function, e.Outcome, e.Argument)
 }
 
-// Catch, when deferred, stores a fault raised by a guarded function in *err.
+// Catch is deferred to store in *err a fault that a guarded function raises.
 // Any other panic is a bug, and goes on.
 func Catch(err *error) {
 	switch cause := recover().(type) {
@@ -33,7 +33,7 @@ func Catch(err *error) {
 	}
 }
 
-// Blame, when deferred, raises a panic again as a fault of the named function.
+// Blame is deferred to raise a panic again as a fault of the named function.
 func Blame(function string, argument func() string) {
 	switch cause := recover().(type) {
 	case nil:

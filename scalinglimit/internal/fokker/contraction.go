@@ -64,7 +64,7 @@ func (s *solver) contract(ctx context.Context, times []float64, longest float64,
 				length = min(2*length, longest)
 			}
 		} else if length = (window.To - window.From) / 2; length < 1e-6*longest {
-			return nil, &Failure{s.time, ErrNoContract}
+			return nil, &StepError{s.time, ErrNoContract}
 		}
 		s.work.Windows = windows
 	}

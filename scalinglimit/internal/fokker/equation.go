@@ -83,7 +83,7 @@ type Work struct {
 	Windows   []Window
 }
 
-// The causes of a Failure.
+// The causes of a StepError.
 var (
 	ErrDiverged    = errors.New("the solution grows without bound")
 	ErrNoDiffusion = errors.New("the diffusion is zero, so the solution has no density")
@@ -91,11 +91,11 @@ var (
 	ErrNoContract  = errors.New("the contraction map does not converge, however short its window")
 )
 
-// Failure says when and why a pass could not go on.
-type Failure struct {
+// StepError says when and why a pass could not go on.
+type StepError struct {
 	Time  float64
 	Cause error
 }
 
-func (f *Failure) Error() string { return fmt.Sprintf("at t = %.4g, %v", f.Time, f.Cause) }
-func (f *Failure) Unwrap() error { return f.Cause }
+func (e *StepError) Error() string { return fmt.Sprintf("at t = %.4g, %v", e.Time, e.Cause) }
+func (e *StepError) Unwrap() error { return e.Cause }

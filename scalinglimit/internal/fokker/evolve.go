@@ -124,10 +124,10 @@ func (s *solver) advance(ctx context.Context, end float64) error {
 			return err
 		}
 		if slices.ContainsFunc(s.averages, func(q float64) bool { return fault.Diverged(q * 1e40) }) {
-			return &Failure{s.time, ErrDiverged}
+			return &StepError{s.time, ErrDiverged}
 		}
 		if !s.spend(s.countCells()) {
-			return &Failure{s.time, ErrTooSharp}
+			return &StepError{s.time, ErrTooSharp}
 		}
 		// Equal steps to the end avoid a sliver.
 		wanted, target := min(s.step, s.maxStep), end
@@ -180,9 +180,9 @@ func (s *solver) stalled(last error) error {
 	case last != nil:
 		return last
 	case slices.Max(s.magnitudes) > 1e10:
-		return &Failure{s.time, ErrDiverged}
+		return &StepError{s.time, ErrDiverged}
 	default:
-		return &Failure{s.time, ErrTooSharp}
+		return &StepError{s.time, ErrTooSharp}
 	}
 }
 

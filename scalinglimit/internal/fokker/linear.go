@@ -2,6 +2,7 @@ package fokker
 
 import (
 	"math"
+	"slices"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
 )
@@ -117,8 +118,8 @@ func invert(a *[bubbles]inner) {
 			}
 		}
 	}
-	for k := bubbles - 1; k >= 0; k-- {
-		if j := swapped[k]; j != k {
+	for k, j := range slices.Backward(swapped[:]) {
+		if j != k {
 			for i := range a {
 				a[i][k], a[i][j] = a[i][j], a[i][k]
 			}
@@ -153,8 +154,8 @@ func (l *lane) solve(slot int) {
 		carried = s[right] - b.intoEnd[1].dot(s.inner()) - b.ends[1][0]*b.pivot*s[left]
 	}
 	var value float64 // 0 at the lane's right end
-	for i := len(l.cells) - 1; i >= 0; i-- {
-		b, s := &l.cells[i].block, &l.cells[i].work[slot]
+	for _, c := range slices.Backward(l.cells) {
+		b, s := &c.block, &c.work[slot]
 		s[right] = value
 		value = (s[left] - b.ends[0][1]*value) * b.pivot
 		s[left] = value

@@ -23,9 +23,9 @@ const (
 // Result is a solution with its error.
 type Result struct {
 	// Fine is the answer. Its distance from Coarse, in any quantity, estimates the error
-	// of Coarse, and so bounds its own.
+	// of Coarse, which is several times its own.
 	Fine, Coarse *Solution
-	// Floor is the least error to claim, however well the two agree.
+	// Floor is added to that distance, as the two can share an error or agree by chance.
 	Floor float64
 	// AverageError is the largest error of an average, relative above 1.
 	AverageError float64
@@ -71,9 +71,9 @@ func converge(p *Problem, pass func(accuracy) (*Solution, error)) (*Result, erro
 			return nil, err
 		}
 		g := compare(coarse, fine)
-		result := &Result{Fine: fine, Coarse: coarse, Floor: tolerance / tightening / 20}
-		result.AverageError = max(g.averages, result.Floor)
-		result.DistributionError = max(g.atoms, g.continuum, result.Floor)
+		result := &Result{Fine: fine, Coarse: coarse, Floor: tolerance / tightening / 5}
+		result.AverageError = g.averages + result.Floor
+		result.DistributionError = max(g.atoms, g.continuum) + result.Floor
 		worst := max(result.AverageError, result.DistributionError)
 		if p.AveragesOnly && result.AverageError <= p.Tolerance {
 			return result, nil
@@ -81,7 +81,7 @@ func converge(p *Problem, pass func(accuracy) (*Solution, error)) (*Result, erro
 
 		finer := g.finerStrata(p, strata)
 		full := len(finer) == len(strata) || len(strata)-atoms > maxStrata/2
-		if worst <= p.Tolerance || (full && max(g.averages, g.atoms) <= p.Tolerance) {
+		if worst <= p.Tolerance || (full && max(g.averages, g.atoms)+result.Floor <= p.Tolerance) {
 			return result, nil
 		}
 		// Finer strata are the cure if there are any, and if they helped last time.

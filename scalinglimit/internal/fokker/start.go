@@ -37,7 +37,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 		most = max(most, s.field(t, s.averages).Diffusion)
 	}
 	if most <= 1e-14*margin*margin { // no more than the rounding of the averages
-		return &Failure{0, ErrNoDiffusion}
+		return &StepError{0, ErrNoDiffusion}
 	}
 	s.floor = 1e-12 * min(most, 1)
 	s.base = s.field(0, s.averages)

@@ -137,7 +137,7 @@ func (s *solver) stage(i int, h, t float64) {
 	rise := s.rises[i]
 	s.solve(i, rise)
 
-	direct := append(s.scratch[:0], rise[:s.eq.Feedback]...)
+	direct := s.shifted(rise[:s.eq.Feedback], nil) // a copy
 	for j := range direct {
 		gain := floats.Dot(s.coupling.RawRowView(j), direct)
 		floats.AddScaled(rise, gain, s.responses[j])

@@ -17,9 +17,14 @@ type Series [Terms]float64
 // Samples holds a function's values at the Nodes.
 type Samples [Points]float64
 
-// Nodes and Weights are the Lobatto rule for the mean of a function over [-1, 1].
-// A rule with nodes at both ends sees a jump wherever in a cell it lies.
-var Nodes, Weights = lobatto()
+// Nodes are those of the Lobatto rule on [-1, 1]. With a node at each end, it sees a jump
+// wherever in a cell that lies.
+var Nodes = nodes
+
+// Weights are the rule's weights for the mean of a function.
+var Weights = weights
+
+var nodes, weights = lobatto()
 
 // atNodes[k] samples Pₖ.
 var atNodes = func() (table [Points]Samples) {

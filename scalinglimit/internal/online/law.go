@@ -13,9 +13,9 @@ type Law struct {
 	Draw       func(*rand.Rand) float64
 }
 
-// scalars returns a function that makes one draw.
-func (l Law) scalars(key random.Key, purpose random.Purpose) func() float64 {
-	source := key.Rand(purpose)
+// scalars returns a function that makes one draw of a trial's noise.
+func (l Law) scalars(key random.Key) func() float64 {
+	source := key.Rand(random.Noise)
 	switch {
 	case l.Draw != nil:
 		return func() float64 { return l.Draw(source) }

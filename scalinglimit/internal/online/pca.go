@@ -32,7 +32,7 @@ func (p PCA) Start(x, signal []float64, key random.Key) Process {
 		model: p,
 		sweep: newSweep(x, signal, p.Inputs, key),
 		eta:   p.Penalty.shrink(n),
-		noise: p.NoiseLaw.scalars(key, random.Noise),
+		noise: p.NoiseLaw.scalars(key),
 		state: make([]float64, len(x)),
 		scale: 1,
 	}

@@ -26,7 +26,7 @@ func (r Regression) Start(x, signal []float64, key random.Key) Process {
 		model: r,
 		sweep: newSweep(x, signal, r.Inputs, key),
 		eta:   r.Penalty.shrink(float64(len(x))),
-		noise: r.NoiseLaw.scalars(key, random.Noise),
+		noise: r.NoiseLaw.scalars(key),
 	}
 	for i, a := range p.input {
 		p.dot += float64(a) * (signal[i] - x[i])
