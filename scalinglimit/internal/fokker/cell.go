@@ -19,9 +19,9 @@ const (
 type shape [terms + 1]float64
 
 func (s *shape) add(factor float64, other *shape) {
-	for i := range s {
-		s[i] += factor * other[i]
-	}
+	s[left] += factor * other[left]
+	s[right] += factor * other[right]
+	s.inner().subtract(-factor, other.inner())
 }
 
 // density is the change of density that the shape stands for.
@@ -48,27 +48,20 @@ var bubble = func() (b [terms + 1]float64) {
 	return b
 }()
 
-// tested turns the means of f·Pₖ into the means of f times each basis function.
-func tested(m *[terms + 1]float64) (s shape) {
-	s[left], s[right] = (m[0]-m[1])/2, (m[0]+m[1])/2
-	for k := 1; k < terms; k++ {
-		s[k] = bubble[k] * (m[k+1] - m[k-1])
-	}
-	return s
-}
+// moments are the means of some function times P₀, P₁, … on a cell.
+type moments = [terms + 1]float64
 
-// weighed applies the mass matrix of a cell of width 1.
-func (s *shape) weighed() shape {
-	var m [terms + 1]float64
-	m[0], m[1] = (s[left]+s[right])/2, (s[right]-s[left])/2
-	for k := 1; k < terms; k++ {
-		m[k+1] += bubble[k] * s[k]
-		m[k-1] -= bubble[k] * s[k]
+// addWeighed adds to m the moments of factor times the shape, which applies the mass matrix.
+func (s *shape) addWeighed(m *moments, factor float64) {
+	m[0] += factor * ((s[left]+s[right])/2 - bubble[1]*s[1])
+	m[1] += factor * ((s[right]-s[left])/2 - bubble[2]*s[2]) / 3
+	for k := 2; k <= terms; k++ {
+		term := bubble[k-1] * s[k-1]
+		if k+1 < terms {
+			term -= bubble[k+1] * s[k+1]
+		}
+		m[k] += factor * 2 * bubble[k] * term
 	}
-	for k := range m {
-		m[k] *= 2 * bubble[k]
-	}
-	return tested(&m)
 }
 
 // Slots of cell.work. The stages come first.
@@ -114,9 +107,10 @@ func newCell(eq *Equation, signal, lo, hi float64) *cell {
 		for q, x := range c.x {
 			values[q] = f(x, signal)
 		}
-		moments := values.Moments()
+		var m moments
+		values.Moments(&m)
 		c.averages[l] = average{
-			moments:   legendre.Series(moments[:terms]),
+			moments:   legendre.Series(m[:terms]),
 			span:      slices.Max(values[:]) - slices.Min(values[:]),
 			roughness: values.Roughness(),
 		}
@@ -126,15 +120,17 @@ func newCell(eq *Equation, signal, lo, hi float64) *cell {
 
 func (c *cell) width() float64 { return c.hi - c.lo }
 
-// sampleDrift returns the drift at the cell's nodes.
-func (c *cell) sampleDrift(f *Field, signal float64) legendre.Samples {
-	return c.withLinearDrift(c.curvedDrift(f, signal), f, signal)
+// sampleDrift sets g to the drift at the cell's nodes.
+func (c *cell) sampleDrift(g *legendre.Samples, f *Field, signal float64) {
+	c.sampleCurved(g, f, signal)
+	c.addLinear(g, f, signal)
 }
 
-// fixDrift stores the drift and its roughness.
+// fixDrift stores the drift at the start of a step, and what follows from it.
 func (c *cell) fixDrift(f *Field, signal float64) {
-	curved := c.curvedDrift(f, signal)
-	c.roughness, c.drift = curved.Roughness(), c.withLinearDrift(curved, f, signal)
+	c.sampleCurved(&c.drift, f, signal)
+	c.roughness = c.drift.Roughness()
+	c.addLinear(&c.drift, f, signal)
 	var speed float64
 	for q, g := range c.drift {
 		speed += legendre.Weights[q] * math.Abs(g)
@@ -149,48 +145,52 @@ func (c *cell) damp(r *shape, u *legendre.Series) {
 	r[terms-1] -= c.upwind * u[terms-1]
 }
 
-func (c *cell) curvedDrift(f *Field, signal float64) legendre.Samples {
-	g := c.force
+func (c *cell) sampleCurved(g *legendre.Samples, f *Field, signal float64) {
+	*g = c.force
 	if f.Extra != nil {
 		for q, x := range c.x {
 			g[q] += f.Extra(x, signal)
 		}
 	}
-	return g
 }
 
-func (c *cell) withLinearDrift(g legendre.Samples, f *Field, signal float64) legendre.Samples {
+func (c *cell) addLinear(g *legendre.Samples, f *Field, signal float64) {
+	pull, stiffness := f.Pull*signal, f.Stiffness
 	for q := range g {
-		g[q] += f.Pull*signal - f.Stiffness*c.x[q]
+		g[q] += pull - stiffness*c.x[q]
 	}
-	return g
 }
 
-// residual is the weak form of ∂F/∂t = −Gμ + (Λ/2) ∂μ/∂x for the density u, which takes
-// the given values at the nodes.
-func (c *cell) residual(u *legendre.Series, values, drift *legendre.Samples, diffusion float64) shape {
+// carried sets m to the moments of −Gμ, from samples of the drift and the density.
+func carried(m *moments, drift, density *legendre.Samples) {
 	var flux legendre.Samples
 	for q := range flux {
-		flux[q] = -drift[q] * values[q]
+		flux[q] = -drift[q] * density[q]
 	}
-	moments := flux.Moments()
-	r := tested(&moments)
-	conductance := diffusion / (2 * c.width())
-	r[left] += conductance * u[0]
-	r[right] -= conductance * u[0]
-	for k := 1; k < terms; k++ {
-		r[k] -= conductance * 2 * bubble[k] * u[k]
-	}
-	return r
+	flux.Moments(m)
 }
 
-// sensitivity is the derivative of the residual along a change from the field at the
-// start of the step to the bumped one, over the distance delta.
-func (c *cell) sensitivity(base, bumped *Field, signal, delta float64) shape {
-	slope := c.sampleDrift(bumped, signal)
+// residual sets r to the weak form of ∂F/∂t = f + (Λ/2) ∂μ/∂x, for the density u and the
+// moments m of the rest f, which is −Gμ and whatever a step adds.
+func (c *cell) residual(r *shape, m *moments, u *legendre.Series, diffusion float64) {
+	conductance := diffusion / c.width()
+	r[left] = (m[0] - m[1] + conductance*u[0]) / 2
+	r[right] = (m[0] + m[1] - conductance*u[0]) / 2
+	for k := 1; k < terms; k++ {
+		r[k] = bubble[k] * (m[k+1] - m[k-1] - conductance*u[k])
+	}
+}
+
+// differentiate sets r to the derivative of the residual along a change from the field
+// at the start of the step to the bumped one, over the distance delta.
+func (c *cell) differentiate(r *shape, base, bumped *Field, signal, delta float64) {
+	var slope legendre.Samples
+	c.sampleDrift(&slope, bumped, signal)
 	for q := range slope {
 		slope[q] = (slope[q] - c.drift[q]) / delta
 	}
+	var m moments
 	values := c.mass.Sample()
-	return c.residual(&c.mass, &values, &slope, (bumped.Diffusion-base.Diffusion)/delta)
+	carried(&m, &slope, &values)
+	c.residual(r, &m, &c.mass, (bumped.Diffusion-base.Diffusion)/delta)
 }

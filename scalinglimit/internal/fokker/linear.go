@@ -16,11 +16,16 @@ const bubbles = terms - 1
 
 type inner [bubbles]float64
 
-func (a *inner) dot(b *inner) (sum float64) {
-	for i := range a {
-		sum += a[i] * b[i]
-	}
-	return sum
+// dot and subtract are written out, since Go does not unroll loops.
+func (a *inner) dot(b *inner) float64 {
+	return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + (a[3]*b[3] + a[4]*b[4] + a[5]*b[5]) + (a[6]*b[6] + a[7]*b[7] + a[8]*b[8])
+}
+
+// subtract takes factor·b from a.
+func (a *inner) subtract(factor float64, b *inner) {
+	a[0], a[1], a[2] = a[0]-factor*b[0], a[1]-factor*b[1], a[2]-factor*b[2]
+	a[3], a[4], a[5] = a[3]-factor*b[3], a[4]-factor*b[4], a[5]-factor*b[5]
+	a[6], a[7], a[8] = a[6]-factor*b[6], a[7]-factor*b[7], a[8]-factor*b[8]
 }
 
 // inner returns the weights of the bubbles.
@@ -35,38 +40,38 @@ type block struct {
 	pivot   float64        // the reciprocal pivot of the left end's equation
 }
 
-// The basis functions' samples, and the columns of the mass matrix.
-var unitValues, massColumns = func() (values [terms]legendre.Samples, columns [terms + 1]shape) {
-	for k := range values {
-		var unit legendre.Series
-		unit[k] = 1
-		values[k] = unit.Sample()
-	}
-	for j := range columns {
+// basisFunction is what the matrices need of one shape of the basis.
+type basisFunction struct {
+	density legendre.Series
+	values  legendre.Samples // of the density
+	weighed moments
+}
+
+var basis = func() (functions [terms + 1]basisFunction) {
+	for j := range functions {
 		var unit shape
 		unit[j] = 1
-		columns[j] = unit.weighed()
+		f := &functions[j]
+		f.density = unit.density()
+		f.values = f.density.Sample()
+		unit.addWeighed(&f.weighed, 1)
 	}
-	return values, columns
+	return functions
 }()
 
-// condense builds the cell's block.
+// condense builds the cell's block. Its matrix is A − shift·M, so solve negates the residuals.
 func (c *cell) condense(shift, diffusion float64) {
 	var columns [terms + 1]shape
-	for k := range terms {
-		var unit legendre.Series
-		unit[k] = 1
-		r := c.residual(&unit, &unitValues[k], &c.drift, diffusion)
-		c.damp(&r, &unit)
-		if k == 0 { // the mass is the right value less the left
-			columns[left] = r
-			columns[right].add(-1, &r)
-		} else {
-			columns[k].add(-1, &r)
-		}
-	}
+	inertia := shift * c.width()
 	for j := range columns {
-		columns[j].add(shift*c.width(), &massColumns[j])
+		f := &basis[j]
+		var m moments
+		carried(&m, &c.drift, &f.values)
+		for k := range m {
+			m[k] -= inertia * f.weighed[k]
+		}
+		c.residual(&columns[j], &m, &f.density, diffusion)
+		c.damp(&columns[j], &f.density)
 	}
 
 	b := &c.block
@@ -113,9 +118,7 @@ func invert(a *[bubbles]inner) {
 			target := &a[i]
 			factor := target[k]
 			target[k] = 0
-			for j := range row {
-				target[j] -= factor * row[j]
-			}
+			target.subtract(factor, &row)
 		}
 	}
 	for k, j := range slices.Backward(swapped[:]) {
@@ -143,15 +146,15 @@ func (l *lane) factor(shift, diffusion float64) {
 
 // solve replaces the residuals in one slot of the cells by the solution.
 func (l *lane) solve(slot int) {
-	var carried float64
+	var passed float64
 	for _, c := range l.cells {
 		b, s := &c.block, &c.work[slot]
 		r := *s.inner()
 		for i := range r {
-			s[i+1] = b.inverse[i].dot(&r)
+			s[i+1] = -b.inverse[i].dot(&r)
 		}
-		s[left] += carried - b.intoEnd[0].dot(s.inner())
-		carried = s[right] - b.intoEnd[1].dot(s.inner()) - b.ends[1][0]*b.pivot*s[left]
+		s[left] = passed - s[left] - b.intoEnd[0].dot(s.inner())
+		passed = -s[right] - b.intoEnd[1].dot(s.inner()) - b.ends[1][0]*b.pivot*s[left]
 	}
 	var value float64 // 0 at the lane's right end
 	for _, c := range slices.Backward(l.cells) {
@@ -159,8 +162,7 @@ func (l *lane) solve(slot int) {
 		s[right] = value
 		value = (s[left] - b.ends[0][1]*value) * b.pivot
 		s[left] = value
-		for j := range bubbles {
-			s[j+1] -= b.fromEnd[0][j]*s[left] + b.fromEnd[1][j]*s[right]
-		}
+		s.inner().subtract(s[left], &b.fromEnd[0])
+		s.inner().subtract(s[right], &b.fromEnd[1])
 	}
 }

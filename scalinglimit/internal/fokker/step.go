@@ -36,7 +36,7 @@ func (s *solver) try(end float64) (excess float64, err error) {
 
 	for _, l := range s.lanes {
 		for _, c := range l.cells {
-			c.next = c.advanced(solutionWeights)
+			c.advance(&c.next, solutionWeights)
 			excess = max(excess, c.work[stages-1].size()*s.weight(l, c))
 		}
 	}
@@ -74,7 +74,7 @@ func (s *solver) linearize() {
 func (s *solver) differentiate(slot int, bumped Field, delta float64) {
 	for _, l := range s.lanes {
 		for _, c := range l.cells {
-			c.work[slot] = c.sensitivity(&s.base, &bumped, l.signal, delta)
+			c.differentiate(&c.work[slot], &s.base, &bumped, l.signal, delta)
 		}
 	}
 }
@@ -121,17 +121,24 @@ func (s *solver) stage(i int, h, t float64) {
 	field := s.field(t, s.shifted(s.averages, stageState[i]))
 	for _, l := range s.lanes {
 		for _, c := range l.cells {
-			u := c.advanced(stageState[i])
-			values, drift := u.Sample(), c.sampleDrift(&field, l.signal)
-			r := c.residual(&u, &values, &drift, field.Diffusion)
-			c.damp(&r, &u)
-			memory := c.combined(stageMemory[i])
-			memory = memory.weighed()
-			r.add(c.width()/h, &memory)
+			var (
+				u      legendre.Series
+				drift  legendre.Samples
+				m      moments
+				memory shape
+			)
+			c.advance(&u, stageState[i])
+			c.sampleDrift(&drift, &field, l.signal)
+			values := u.Sample()
+			carried(&m, &drift, &values)
+			c.combine(&memory, stageMemory[i])
+			memory.addWeighed(&m, c.width()/h)
+			r := &c.work[i]
+			c.residual(r, &m, &u, field.Diffusion)
+			c.damp(r, &u)
 			if s.eq.Varies {
 				r.add(h*stageTrend[i], &c.work[trendSlot])
 			}
-			c.work[i] = r
 		}
 	}
 	rise := s.rises[i]
@@ -159,20 +166,19 @@ func (s *solver) shifted(start, weights []float64) []float64 {
 	return s.scratch
 }
 
-// combined is the weighted sum of the cell's first stages.
-func (c *cell) combined(weights []float64) (sum shape) {
+// combine adds the weighted sum of the cell's first stages to sum.
+func (c *cell) combine(sum *shape, weights []float64) {
 	for j, weight := range weights {
 		sum.add(weight, &c.work[j])
 	}
-	return sum
 }
 
-// advanced is the cell's density after the weighted sum of its first stages.
-func (c *cell) advanced(weights []float64) legendre.Series {
-	sum := c.combined(weights)
-	u := sum.density()
-	for k := range u {
-		u[k] += c.mass[k]
+// advance sets u to the cell's density after the weighted sum of its first stages.
+func (c *cell) advance(u *legendre.Series, weights []float64) {
+	var sum shape
+	c.combine(&sum, weights)
+	u[0] = c.mass[0] + (sum[right] - sum[left])
+	for k := 1; k < terms; k++ {
+		u[k] = c.mass[k] + sum[k]
 	}
-	return u
 }

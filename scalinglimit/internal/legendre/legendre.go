@@ -107,15 +107,33 @@ func (c *Series) MeanTo(s float64) float64 {
 	return sum / 2
 }
 
+// The nodes are symmetric about 0, so even and odd terms each need only half of them.
+// The sums are written out, since Go does not unroll loops and the solver lives in these.
+type (
+	halfSeries  [Terms / 2]float64
+	halfSamples [Points / 2]float64
+)
+
+// alternate[q] holds the even and the odd polynomials at node q. weighted[k] holds Pₖ
+// times the weights.
+var alternate, weighted = func() (alternate [Points / 2][2]halfSeries, weighted [Terms + 1]halfSamples) {
+	for q := range alternate {
+		for k := range Terms {
+			alternate[q][k%2][k/2] = atNodes[k][q]
+		}
+		for k := range weighted {
+			weighted[k][q] = Weights[q] * atNodes[k][q]
+		}
+	}
+	return alternate, weighted
+}()
+
 // Sample evaluates the series at the Nodes.
 func (c *Series) Sample() (values Samples) {
-	// The nodes are symmetric, so the even and odd terms serve two nodes each.
-	for q := range Points / 2 {
-		var even, odd float64
-		for k := 0; k < Terms; k += 2 {
-			even += c[k] * atNodes[k][q]
-			odd += c[k+1] * atNodes[k+1][q]
-		}
+	for q := range alternate {
+		e, o := &alternate[q][0], &alternate[q][1]
+		even := c[0] + c[2]*e[1] + c[4]*e[2] + c[6]*e[3] + c[8]*e[4]
+		odd := c[1]*o[0] + c[3]*o[1] + c[5]*o[2] + c[7]*o[3] + c[9]*o[4]
 		values[q], values[Points-1-q] = even+odd, even-odd
 	}
 	return values
@@ -135,30 +153,24 @@ func (c *Series) AddPoint(s, mass float64) {
 	}
 }
 
-// Moments returns the means of f·Pₖ over [-1, 1], for k up to Terms.
-func (f *Samples) Moments() (m [Terms + 1]float64) {
-	var even, odd [Points / 2]float64
-	for q := range even {
-		left, right := f[q], f[Points-1-q]
-		even[q], odd[q] = Weights[q]*(left+right), Weights[q]*(left-right)
+// Moments sets m[k] to the mean of f·Pₖ over [-1, 1].
+func (f *Samples) Moments(m *[Terms + 1]float64) {
+	even := halfSamples{f[0] + f[11], f[1] + f[10], f[2] + f[9], f[3] + f[8], f[4] + f[7], f[5] + f[6]}
+	odd := halfSamples{f[0] - f[11], f[1] - f[10], f[2] - f[9], f[3] - f[8], f[4] - f[7], f[5] - f[6]}
+	for k := 0; k < Terms; k += 2 {
+		m[k], m[k+1] = even.dot(&weighted[k]), odd.dot(&weighted[k+1])
 	}
-	for k := range m {
-		half := &even
-		if k%2 == 1 {
-			half = &odd
-		}
-		var sum float64
-		for q := range half {
-			sum += half[q] * atNodes[k][q]
-		}
-		m[k] = sum
-	}
-	return m
+	m[Terms] = even.dot(&weighted[Terms])
+}
+
+func (a *halfSamples) dot(b *halfSamples) float64 {
+	return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + (a[3]*b[3] + a[4]*b[4] + a[5]*b[5])
 }
 
 // Series projects the sampled function.
 func (f *Samples) Series() (c Series) {
-	m := f.Moments()
+	var m [Terms + 1]float64
+	f.Moments(&m)
 	for k := range c {
 		c[k] = float64(2*k+1) * m[k]
 	}
