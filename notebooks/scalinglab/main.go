@@ -10,12 +10,19 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
 )
 
 type commands struct {
-	Lab    labCommand    `cmd:"" default:"withargs" help:"Set up what is missing and open the tutorials in JupyterLab (the default)."`
-	Run    runCommand    `cmd:"" help:"Execute notebooks with no browser and write each as an HTML page."`
-	Doctor doctorCommand `cmd:"" help:"Say what is missing and how to fix it."`
+	Lab           labCommand           `cmd:"" default:"withargs" help:"Set up what is missing and open the tutorials in JupyterLab (the default)."`
+	Run           runCommand           `cmd:"" help:"Execute notebooks with no browser and write each as an HTML page."`
+	Tutorials     tutorialsCommand     `cmd:"" help:"Bring your copy of the tutorials up to date, keeping your edits, and print its folder."`
+	InstallKernel installKernelCommand `cmd:"" help:"Register the Go kernel with your own Jupyter or VS Code."`
+	Setup         setupCommand         `cmd:"" help:"Install all that the lab needs, so that it starts with no network."`
+	Doctor        doctorCommand        `cmd:"" help:"Say what is missing and how to fix it."`
+
+	Version versionFlag `help:"Print the version."`
 }
 
 func main() { os.Exit(run()) }
@@ -28,8 +35,9 @@ func run() (exitCode int) {
 	err := kong.Parse(&commands{},
 		kong.Name("scalinglab"),
 		kong.Description("Notebooks on the scaling limits of online learning. "+
-			"All state is kept in $SCALINGLAB_HOME, by default in your cache directory."),
+			"The set-up is kept in $SCALINGLAB_HOME, by default in your cache directory."),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindToProvider(func() (setup.Site, error) { return setup.Locate(ctx, os.Stderr) }),
 	).Run()
 	switch {
 	case err == nil:

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -18,17 +17,17 @@ type runCommand struct {
 	Save      bool     `help:"Also write the outputs into each notebook."`
 }
 
-func (c runCommand) Run(ctx context.Context) error {
-	site, err := setup.Locate(ctx, os.Stderr)
-	if err != nil {
-		return err
-	}
+func (c runCommand) Run(ctx context.Context, site setup.Site) error {
 	if len(c.Notebooks) == 0 {
-		if c.Notebooks, err = ipynb.Tutorials(site.Tutorials()); err != nil {
+		dir, err := site.Tutorials()
+		if err != nil {
+			return err
+		}
+		if c.Notebooks, err = ipynb.Tutorials(dir); err != nil {
 			return err
 		}
 		if len(c.Notebooks) == 0 {
-			return fmt.Errorf("there are no tutorials in %s: name a notebook to run", site.Tutorials())
+			return fmt.Errorf("there are no tutorials in %s: name a notebook to run", dir)
 		}
 	}
 	jobs, err := headless.Plan(c.Notebooks, c.Out)

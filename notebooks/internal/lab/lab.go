@@ -1,4 +1,4 @@
-// Package lab serves JupyterLab on loopback, behind a token.
+// Package lab serves JupyterLab behind a token.
 package lab
 
 import (
@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,13 +21,12 @@ import (
 	"github.com/scalinglab/scalinglab/notebooks/internal/setup"
 )
 
-const host = "127.0.0.1"
-
 // Options say what to serve and how.
 type Options struct {
-	Dir     string // the folder to show, whose first tutorial opens
-	Port    int    // the first port to try; 0 for any
-	Browser bool   // whether to open the user's browser
+	Dir     string     // the folder to show, whose first tutorial opens
+	IP      netip.Addr // where to listen
+	Port    int        // the first port to try; 0 for any
+	Browser bool       // whether to open the user's browser
 }
 
 // A Server is a running lab.
@@ -67,7 +68,7 @@ func Start(ctx context.Context, jupyter setup.Jupyter, opts Options) (*Server, e
 		_ = os.Remove(logFile.Name())
 	}()
 
-	origin, err := await(ctx, jupyter.RuntimeDir(), token)
+	origin, err := await(ctx, jupyter.RuntimeDir(), opts.IP, token)
 	if err != nil {
 		stop()
 		if crash := server.Wait(); crash != nil {
@@ -94,7 +95,7 @@ func firstPage(dir string) string {
 
 func arguments(site setup.Site, opts Options, page string) []string {
 	args := []string{
-		"--ServerApp.ip=" + host,
+		"--ServerApp.ip=" + opts.IP.String(),
 		"--ServerApp.port=" + strconv.Itoa(opts.Port),
 		"--ServerApp.base_url=/",
 		"--ServerApp.root_dir=" + opts.Dir,
@@ -104,8 +105,8 @@ func arguments(site setup.Site, opts Options, page string) []string {
 		"--LanguageServerManager.autodetect=False", // slow, and the kernel does its own completion
 		"--MappingKernelManager.default_kernel_name=" + setup.KernelName,
 	}
-	if opts.Dir == site.Tutorials() {
-		for _, code := range []string{"internal", "scalinglab"} {
+	if opts.Dir == site.Originals() {
+		for _, code := range []string{"internal", "scalinglab", "source_tree.go"} {
 			args = append(args, "--ContentsManager.hide_globs="+code)
 		}
 	}
@@ -117,12 +118,15 @@ func arguments(site setup.Site, opts Options, page string) []string {
 
 // await returns the origin of the server that holds token, once that server
 // has turned away a request without it.
-func await(ctx context.Context, runtimeDir, token string) (string, error) {
+func await(ctx context.Context, runtimeDir string, ip netip.Addr, token string) (string, error) {
+	if ip.IsUnspecified() {
+		ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, errors.New("JupyterLab did not answer with its token in 3 minutes"))
 	defer cancel()
 	for {
 		if port, ok := findPort(runtimeDir, token); ok {
-			origin := fmt.Sprintf("http://%s:%d", host, port)
+			origin := "http://" + net.JoinHostPort(ip.String(), strconv.Itoa(port))
 			switch status, err := get(ctx, origin+"/api/contents"); {
 			case err != nil: // not listening yet
 			case status == http.StatusForbidden:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -25,7 +26,7 @@ func TestAwaitAcceptsOnlyAGuardedServer(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		origin, err := await(t.Context(), dir, "ours")
+		origin, err := await(t.Context(), dir, netip.IPv4Unspecified(), "ours")
 		if (err == nil) != guarded || guarded && origin != server.URL {
 			t.Errorf("status %d: got %q, %v", status, origin, err)
 		}

@@ -37,16 +37,21 @@ func Diagnose(ctx context.Context) []Finding {
 	var s Site
 	version, err := findGo(ctx)
 	findings := []Finding{finding("Go", version, err)}
-	if err == nil {
-		s.Module, err = findModule(ctx)
-		findings = append(findings, finding("source", s.Module, err))
-	}
+	hasGo := err == nil
 	if s.Home, err = findHome(); err == nil {
 		err = writable(s.Home)
 	}
 	findings = append(findings, finding("state", s.Home, err))
 	if err != nil {
 		return findings
+	}
+	if hasGo {
+		files, err := s.findSource(ctx)
+		where := s.Module
+		if files != nil {
+			where = "inside this program"
+		}
+		findings = append(findings, finding("source", where, err))
 	}
 	return append(findings,
 		s.checkTool("kernel", gonb),

@@ -58,7 +58,7 @@ func (s Site) installKernel(ctx context.Context) error {
 		return fmt.Errorf("cannot build the Go kernel: %w", err)
 	}
 	err = s.report("Compiling the library", func() error {
-		_, err := goCommand(ctx, s.Module, "build", "./scalinglimit/...", "./plots/...")
+		_, err := goCommand(ctx, s.Module, "build", "./scalinglimit", "./plots", "./data")
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
@@ -70,9 +70,18 @@ func (s Site) installKernel(ctx context.Context) error {
 // CompletionDir returns the folder to put on a kernel's PATH for completion.
 func (s Site) CompletionDir() string { return s.path(gopls.folder) }
 
-// InstallCompletion builds gopls, which is slow, on one core. Kernels work
-// without it, and those that start afterwards use it.
+// InstallCompletion builds gopls, which is slow. Kernels work without it, and
+// those that start afterwards use it.
 func (s Site) InstallCompletion(ctx context.Context) error {
+	if err := s.report("Building completion (gopls)", func() error { return s.build(ctx, gopls) }); err != nil {
+		return fmt.Errorf("cannot build gopls: %w\nTo do without completion, give --no-completion", err)
+	}
+	return nil
+}
+
+// InstallCompletionGently is [Site.InstallCompletion] on one core, for while a
+// lab is in use.
+func (s Site) InstallCompletionGently(ctx context.Context) error {
 	if exists(s.toolPath(gopls)) {
 		return s.build(ctx, gopls, "-p=1")
 	}
@@ -130,12 +139,13 @@ func (s Site) build(ctx context.Context, t tool, flags ...string) error {
 }
 
 // WriteKernelSpec describes the installed kernel to Jupyter in dir, whose last
-// element must be [KernelName].
-func (s Site) WriteKernelSpec(ctx context.Context, dir string) error {
+// element must be [KernelName]. The kernel finds programs in searchDirs too.
+func (s Site) WriteKernelSpec(ctx context.Context, dir string, searchDirs ...string) error {
 	goroot, err := goCommand(ctx, s.Module, "env", "GOROOT")
 	if err != nil {
 		return err
 	}
+	searchDirs = append([]string{s.path(goimports.folder), filepath.Join(goroot, "bin")}, searchDirs...)
 	literal := strings.NewReplacer("$", "$$").Replace // Jupyter expands $NAME in env
 	spec, err := json.MarshalIndent(map[string]any{
 		"display_name":   KernelTitle,
@@ -143,7 +153,7 @@ func (s Site) WriteKernelSpec(ctx context.Context, dir string) error {
 		"interrupt_mode": "message",
 		"argv":           []string{s.toolPath(gonb), "--kernel", "{connection_file}", "-raw_error", "-go_work=" + s.Module},
 		"env": map[string]string{
-			"PATH":               literal(s.path(goimports.folder)+":"+filepath.Join(goroot, "bin")) + ":${PATH}",
+			"PATH":               literal(strings.Join(searchDirs, ":")) + ":${PATH}",
 			"GOPROXY":            "off",         // or each cell makes dozens of look-ups, and fails offline
 			"GOFLAGS":            "-ldflags=-s", // links faster
 			"GOWORK":             "",            // the kernel writes a workspace of its own

@@ -1,9 +1,10 @@
 // Package setup installs what notebooks need: the Go kernel, JupyterLab and the
 // scripts that draw charts and formulas.
 //
-// It writes only to one private directory and to the package managers' own
-// caches. Each part is installed under a lock and counts only once it is whole,
-// so set-ups may run side by side or be interrupted at any point.
+// Tutorials and Register aside, it writes only to one private directory and to
+// the package managers' own caches. Each part is installed under a lock and
+// counts only once it is whole, so set-ups may run side by side or be
+// interrupted at any point.
 package setup
 
 import (
@@ -13,6 +14,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -23,16 +25,17 @@ import (
 	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
 )
 
-const modulePath = "github.com/scalinglab/scalinglab"
-
 // A Site is where an installation lives and which source it serves.
 type Site struct {
 	Home   string      // private state; absolute
 	Module string      // the scalinglab source that cells import; absolute, may be read-only
 	Log    *log.Logger // progress and warnings
+
+	checkout bool // whether Module is the user's own working copy
 }
 
-// Locate finds the site of this user and working directory, and changes nothing.
+// Locate finds the site of this user and working directory, and unpacks the
+// program's own source if that is the one to serve.
 func Locate(ctx context.Context, progress io.Writer) (Site, error) {
 	home, err := findHome()
 	if err != nil {
@@ -41,8 +44,15 @@ func Locate(ctx context.Context, progress io.Writer) (Site, error) {
 	if _, err := findGo(ctx); err != nil {
 		return Site{}, err
 	}
-	module, err := findModule(ctx)
-	return Site{Home: home, Module: module, Log: log.New(progress, "", 0)}, err
+	s := Site{Home: home, Log: log.New(progress, "", 0)}
+	files, err := s.findSource(ctx)
+	if err != nil || files == nil {
+		return s, err
+	}
+	if err := s.makeHome(); err != nil {
+		return s, err
+	}
+	return s, s.unpackSource(files)
 }
 
 func findHome() (string, error) {
@@ -69,35 +79,20 @@ func findGo(ctx context.Context) (string, error) {
 	return version, nil
 }
 
-// findModule returns the scalinglab source that Go sees from the working
-// directory, or else the one that this program was built from.
-func findModule(ctx context.Context) (string, error) {
-	_, thisFile, _, _ := runtime.Caller(0)
-	for _, from := range []string{".", filepath.Dir(thisFile)} {
-		dir, err := goCommand(ctx, from, "list", "-m", "-f", "{{.Dir}}", modulePath)
-		switch {
-		case err != nil || dir == "":
-			continue
-		case strings.Contains(dir, ","):
-			return "", fmt.Errorf("the Go kernel cannot use a path with a comma: move or rename %s", dir)
-		}
-		return dir, nil
-	}
-	return "", errors.New("cannot find the scalinglab source: run this inside a checkout of it")
-}
-
-// goCommand runs go in dir, for this machine and outside any workspace, and
-// returns its output.
+// goCommand runs go in dir and returns its output.
 func goCommand(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := proc.Command(ctx, "go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
-	out, err := proc.Output(cmd)
+	out, err := proc.Output(inModule(ctx, dir, "go", args...))
 	return strings.TrimSpace(out), err
 }
 
-// Tutorials returns the folder that holds the tutorials.
-func (s Site) Tutorials() string { return filepath.Join(s.Module, "notebooks") }
+// inModule prepares to run a Go tool in dir, for this machine and outside any
+// workspace.
+func inModule(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	cmd := proc.Command(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	return cmd
+}
 
 func (s Site) path(elem ...string) string {
 	return filepath.Join(s.Home, filepath.Join(elem...))
@@ -129,9 +124,7 @@ func (s Site) Install(ctx context.Context) (Jupyter, error) {
 		jupyter, err = s.installJupyter(ctx)
 		return err
 	})
-	if err := s.installScripts(ctx, ECharts, MathJax); err != nil && ctx.Err() == nil {
-		s.Log.Printf("Warning: %s.\n%v", withoutScripts, err)
-	}
+	s.tryScripts(ctx)
 	if err := group.Wait(); err != nil {
 		return Jupyter{}, err
 	}

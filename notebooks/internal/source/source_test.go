@@ -1,0 +1,104 @@
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
+)
+
+const root = "../../.."
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func goTool(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := proc.Output(exec.Command("go", append([]string{"-C", root}, args...)...))
+	check(t, err)
+	return output
+}
+
+func TestModuleFilesAreFresh(t *testing.T) {
+	for name, held := range map[string][]byte{"go.mod": goMod, "go.sum": goSum} {
+		current, err := os.ReadFile(filepath.Join(root, name))
+		check(t, err)
+		if !bytes.Equal(held, current) {
+			t.Errorf("the copy of %s is stale: run go generate ./notebooks/...", name)
+		}
+	}
+}
+
+func TestHoldsWhatTheLibraryIsBuiltFrom(t *testing.T) {
+	files, err := Read()
+	check(t, err)
+	top, err := filepath.Abs(root)
+	check(t, err)
+	listing := json.NewDecoder(strings.NewReader(goTool(t, "list", "-json", "./data/...", "./plots/...", "./scalinglimit/...", "./notebooks")))
+	for listing.More() {
+		var pkg struct {
+			Name, Dir                                                      string
+			GoFiles, SFiles, EmbedFiles, IgnoredGoFiles, IgnoredOtherFiles []string
+		}
+		check(t, listing.Decode(&pkg))
+		dir, err := filepath.Rel(top, pkg.Dir)
+		check(t, err)
+		needed := pkg.EmbedFiles
+		if pkg.Name != "notebooks" {
+			needed = slices.Concat(needed, pkg.GoFiles, pkg.SFiles, pkg.IgnoredGoFiles, pkg.IgnoredOtherFiles)
+		}
+		for _, name := range needed {
+			name = filepath.ToSlash(filepath.Join(dir, name))
+			forTests := strings.HasSuffix(name, "_test.go") || strings.Contains(name, "/testdata/")
+			if _, held := files[name]; held == forTests {
+				t.Errorf("%s is held: %v; see the go:embed line in its tree's source_tree.go", name, held)
+			}
+		}
+	}
+}
+
+func TestUsersProgramsDoNotCarryTheSource(t *testing.T) {
+	dir := t.TempDir()
+	main, program := filepath.Join(dir, "main.go"), filepath.Join(dir, "program")
+	check(t, os.WriteFile(main, []byte(`package main
+
+import (
+	_ "github.com/scalinglab/scalinglab/data"
+	"github.com/scalinglab/scalinglab/plots"
+	sl "github.com/scalinglab/scalinglab/scalinglimit"
+)
+
+func main() { plots.MSE(sl.Must(sl.Regression().Compare().Run())).Show() }`), 0o600))
+	goTool(t, "build", "-ldflags=-s", "-o", program, main)
+	built, err := os.ReadFile(program)
+	check(t, err)
+	files, err := Read()
+	check(t, err)
+	// Package scalinglimit reads its own source, to tell a remembered result from a stale one.
+	for _, name := range []string{"data/doc.go", "plots/doc.go"} {
+		if bytes.Contains(built, files[name]) {
+			t.Errorf("the program holds %s", name)
+		}
+	}
+}
+
+func TestDigestFollowsNamesAndContents(t *testing.T) {
+	seen := map[string]bool{}
+	for _, files := range []Files{{"a": []byte("x")}, {"a": []byte("y")}, {"b": []byte("x")}, {"a": []byte("x"), "b": nil}} {
+		if digest := files.Digest(); seen[digest] || digest != maps.Clone(files).Digest() {
+			t.Errorf("%q has the digest %s", files, digest)
+		}
+		seen[files.Digest()] = true
+	}
+}

@@ -1,0 +1,14 @@
+package plots
+
+import (
+	"embed"
+	_ "unsafe" // for go:linkname
+)
+
+// sourceTree holds this package's files, from which an installed scalinglab
+// command compiles notebook cells. Package notebooks/internal/source reads it by
+// name; the linker drops it from programs that do not.
+//
+//go:embed *.go internal
+//go:linkname sourceTree
+var sourceTree embed.FS
