@@ -18,10 +18,11 @@ import (
 // differential equation, and a stride of 1 is the recursion itself.
 const (
 	order      = 5
-	growth     = 1.1  // of a stride over the last: the formula is unstable past 1.127
-	longest    = 0.25 // stride, as a share of the step count
+	growth     = 1.1 // of a stride over the last: the formula is unstable past 1.127
+	longest    = 0.1 // stride in the first pass, as a share of the step count
 	maxStrides = 500_000
-	tightening = 16 // of the tolerance on each stride, from one pass to the next
+	tightening = 16  // of the tolerance on each stride, from one pass to the next
+	shortening = 1.6 // of the longest stride likewise: the sixth root of that
 	maxPasses  = 5
 )
 
@@ -29,26 +30,26 @@ const (
 var ErrTolerance = errors.New("the accelerated moments do not settle")
 
 // Accelerate returns the moments at the increasing stops, with each MSE within a relative
-// tolerance. Each Error is the change from a pass with longer strides. The bar, which may be
-// nil, advances by about 1 in all.
+// tolerance. Each Error is the change from a pass with longer strides, plus the tolerance on
+// one stride, in case the two agree by chance. The bar, which may be nil, advances by about 1.
 func (s *System) Accelerate(ctx context.Context, schedule lpsa.Schedule, stops []int, tolerance float64, bar *progress.Bar) ([]Moments, error) {
 	var coarse []Moments
-	local := tolerance
+	local, share := tolerance, longest
 	for range maxPasses {
-		fine, floor, err := s.pass(ctx, schedule, stops, local, bar)
+		fine, floor, err := s.pass(ctx, schedule, stops, local, share, bar)
 		if err != nil {
 			return nil, err
 		}
 		settled := coarse != nil
 		for i := range coarse {
 			mse := fine[i].MSE()
-			fine[i].Error = math.Abs(mse-coarse[i].MSE()) + 1e-13*math.Abs(mse)
+			fine[i].Error = math.Abs(mse-coarse[i].MSE()) + local*math.Abs(mse)
 			settled = settled && fine[i].Error <= tolerance*mse+floor
 		}
 		if settled {
 			return fine, nil
 		}
-		coarse, local = fine, max(local/tightening, 1e-14)
+		coarse, local, share = fine, max(local/tightening, 1e-14), share/shortening
 	}
 	return nil, ErrTolerance
 }
@@ -56,13 +57,14 @@ func (s *System) Accelerate(ctx context.Context, schedule lpsa.Schedule, stops [
 // Estimate is one pass of Accelerate, at a third of its cost and with no Error. Its relative
 // error is about the tolerance. It suits a search over schedules.
 func (s *System) Estimate(ctx context.Context, schedule lpsa.Schedule, stops []int, tolerance float64) ([]Moments, error) {
-	all, _, err := s.pass(ctx, schedule, stops, tolerance, nil)
+	all, _, err := s.pass(ctx, schedule, stops, tolerance, longest, nil)
 	return all, err
 }
 
-// pass keeps the error of each stride within the tolerance. It also returns the second
-// moment below which it takes no care, lest it follow an exponential decay for ever.
-func (s *System) pass(ctx context.Context, schedule lpsa.Schedule, stops []int, tolerance float64, bar *progress.Bar) (all []Moments, floor float64, err error) {
+// pass keeps the error of each stride within the tolerance, and its length within a share of
+// the step count. It also returns the second moment below which it takes no care, lest it
+// follow an exponential decay for ever.
+func (s *System) pass(ctx context.Context, schedule lpsa.Schedule, stops []int, tolerance, share float64, bar *progress.Bar) (all []Moments, floor float64, err error) {
 	w := newStrider(s.stepper(schedule))
 	end, stride := math.Log1p(float64(stops[len(stops)-1])), 1.0
 	for range maxStrides {
@@ -90,7 +92,7 @@ func (s *System) pass(ctx context.Context, schedule lpsa.Schedule, stops []int, 
 		if s.diverged(w.states[0]) {
 			return nil, 0, &lpsa.DivergedError{Step: int(w.steps[0])}
 		}
-		stride = max(1, min(stride*change, longest*w.steps[0]))
+		stride = max(1, min(stride*change, share*w.steps[0]))
 		bar.Add(math.Log1p(length/(from+1)) / end / 2)
 	}
 	return nil, 0, ErrTolerance

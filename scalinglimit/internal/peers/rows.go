@@ -1,6 +1,11 @@
 package main
 
 import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
 )
@@ -16,6 +21,7 @@ func comparisons(peers *python) []row {
 		mkl   = peers.peer("MKL + Numba", "mkl_numba")
 		numpy = peers.peer("NumPy + Numba", "numpy_numba")
 		scipy = peers.peer("SciPy BDF", "scipy_limit")
+		numba = peers.peer("Numba LPSA", "numba_lpsa")
 
 		simulated  = simulation("Lasso, n = 10⁴", lasso.Simulate(), 10_000, 2)
 		rademacher = lasso.Simulate().Inputs(sl.Rademacher)
@@ -33,6 +39,9 @@ func comparisons(peers *python) []row {
 		{simulation("Lasso, n = 100", lasso.Simulate(), 100, 5000), simulated, target{cost: true}},
 		{solved, scipy, fasterBy(20)},
 		{limit("Tanh limit to t = 10⁴", trapped.Limit().At(10, 100, 1000, 10_000)), solved, costing(25)},
+		{lpsa("LPSA, d = 10", false), numba, fasterBy(5)},
+		{lpsa("LPSA, correlated noise", true), numba, target{}},
+		{portable(lpsa("LPSA, portable path", false)), numba, target{}},
 	}
 }
 
@@ -40,6 +49,28 @@ func comparisons(peers *python) []row {
 func simulation(name string, s sl.SimulationBuilder, n int, until float64) *workload {
 	return timed(name, float64(n)*float64(n)*until, func() error {
 		_, err := s.Dimension(n).Trials(1).Workers(1).At(until).Run()
+		return err
+	})
+}
+
+// lpsa runs the peer's problem, or the same with every pair of noises correlated.
+// The time is per step of one trial.
+func lpsa(name string, correlated bool) *workload {
+	const d, trials, steps = 10, 256, 10_000
+	H, S, b := mat.NewSymDense(d, nil), mat.NewSymDense(d, nil), make([]float64, d)
+	for i := range d {
+		b[i] = float64(i) / 10
+		S.SetSym(i, i, 1)
+		for j := range i + 1 {
+			H.SetSym(i, j, math.Pow(0.5, float64(i-j)))
+			if correlated && j < i {
+				S.SetSym(i, j, 0.5)
+			}
+		}
+	}
+	problem := sl.Quadratic(H, b).GradientNoise(S).SubjectTo(mat.NewDense(d, 1, slices.Repeat([]float64{1}, d)))
+	return timed(name, trials*steps, func() error {
+		_, err := sl.LPSA(problem).Steps(0.5, 0.7).Projection(0.5, 0.6).Simulate().Trials(trials).Workers(1).At(steps).Run()
 		return err
 	})
 }
