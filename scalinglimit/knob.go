@@ -102,6 +102,14 @@ func (k Knob) at(share float64) float64 {
 	}
 }
 
+// share undoes at.
+func (k Knob) share(value float64) float64 {
+	if k.log {
+		return math.Log(value/k.lo) / math.Log(k.hi/k.lo)
+	}
+	return (value - k.lo) / (k.hi - k.lo)
+}
+
 func (k Knob) check() error {
 	if k.name == "" {
 		return errors.New(`a knob has no name: make one as in Between("step", 0.1, 1)`)

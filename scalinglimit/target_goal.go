@@ -36,14 +36,14 @@ func tighten(tolerance, value float64) float64 {
 // course solves a model's limit at the times, showing no progress, and returns the goal's
 // curve with the limit's notes.
 func (g goal) course(ctx context.Context, model Model, tolerance float64, times ...float64) (Curve, error) {
-	blueprint, problem, err := newLimitBuilder(model).Tolerance(tolerance).problem()
+	blueprint, problem, err := newLimitBuilder(watched{model}).Tolerance(tolerance).problem()
 	if err != nil {
 		return Curve{}, err
 	}
 	problem.Times, problem.AveragesOnly = times, !g.detection
 	solved, err := fokker.Solve(ctx, problem, func(float64) {})
 	if err != nil {
-		return Curve{}, blueprint.explain(err)
+		return Curve{}, blueprint.explain(explainRunaway(err))
 	}
 	limit := newLimit(blueprint, &problem, solved)
 	if g.detection {

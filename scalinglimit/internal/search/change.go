@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"math"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
 )
@@ -22,11 +21,6 @@ type Change struct {
 
 // Middle is the best guess at where the answer changes.
 func (c Change) Middle() float64 { return (c.Lo + c.Hi) / 2 }
-
-// Halvings is how many tests Narrow takes to bring the change down to a width.
-func (c Change) Halvings(width float64) float64 {
-	return max(0, math.Ceil(math.Log2((c.Hi-c.Lo)/width)))
-}
 
 // Narrow bisects each change, in place, until it is no wider than width.
 func Narrow(ctx context.Context, changes []Change, width float64, test func(ctx context.Context, line int, x float64) (bool, error)) error {

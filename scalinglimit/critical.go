@@ -1,0 +1,111 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// CriticalBuilder sets up the search for the value of a parameter at which a mean-field
+// model gains or loses a property.
+type CriticalBuilder struct{ search boundarySearch }
+
+// Critical begins the search for a critical value. The function builds the model from the knob:
+//
+//	threshold, err := sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel {
+//		return pca.SNR(k.Get("SNR"))
+//	}, sl.Between("SNR", 0, 1)).Solve()
+//
+// It judges each point of the knob's grid, and bisects between neighbours that differ.
+// A change that is undone before the next point goes unseen.
+func Critical[M Model](property Property, build func(Knobs) M, knob Knob) CriticalBuilder {
+	return CriticalBuilder{newBoundarySearch("Critical", property, build, 1e-4, knob)}
+}
+
+// Tolerance sets the error of the critical value, as a share of the knob's range on its own
+// scale. The default is 1e-4, and the least 1e-5.
+func (b CriticalBuilder) Tolerance(share float64) CriticalBuilder {
+	b.search.tolerance = share
+	return b
+}
+
+// Solve finds the critical value. It is an error if the range has none.
+func (b CriticalBuilder) Solve() (*Threshold, error) { return b.SolveContext(context.Background()) }
+
+// SolveContext is Solve, stopped by the context.
+func (b CriticalBuilder) SolveContext(ctx context.Context) (*Threshold, error) {
+	if err := b.search.check(); err != nil {
+		return nil, err
+	}
+	transects, err := b.search.run(ctx, [][]float64{nil})
+	if err != nil {
+		return nil, err
+	}
+	line, property, knob := transects[0], b.search.property, b.search.knobs[0]
+	if len(line.changes) == 0 {
+		return nil, fmt.Errorf("there is no critical value: all %d values of %s give %q; widen the range, or add Points",
+			knob.points, knob, property.region(line.verdicts[0].holds))
+	}
+	first := line.changes[0]
+	t := &Threshold{
+		Property: property.name, Knob: knob, Value: first.Middle(), Error: first.Hi - first.Lo, HoldsAbove: first.Rises,
+		Below: property.region(!first.Rises), Above: property.region(first.Rises), Grid: knob.Grid(), Notes: verdictNotes(line),
+	}
+	for _, change := range line.changes[1:] {
+		t.Later = append(t.Later, change.Middle())
+	}
+	for _, v := range line.verdicts {
+		t.Holds, t.Values, t.Quantity = append(t.Holds, v.holds), append(t.Values, v.value), cmp.Or(t.Quantity, v.quantity)
+	}
+	if t.Quantity == "" {
+		t.Values = nil
+	}
+	return t, nil
+}
+
+// Threshold is the value of a parameter at which a model gains or loses a property.
+type Threshold struct {
+	Property     string
+	Knob         Knob
+	Value, Error float64   // the least critical value, and the width of the interval that holds it
+	HoldsAbove   bool      // the property holds just above Value, not just below
+	Below, Above string    // the two sides in words, such as "stable" and "unstable"
+	Later        []float64 // any further critical values, in increasing order
+
+	// Grid is the knob's values. Holds has the verdict at each, and Values the Quantity that
+	// shows the change: NaN with no steady state, and nil for a PropertyFunc.
+	Grid     []float64
+	Holds    []bool
+	Quantity string
+	Values   []float64
+
+	Notes []string // what to know before trusting the result
+}
+
+// String is a short summary.
+func (t *Threshold) String() string {
+	text := fmt.Sprintf("The critical %s is %s, to within %.1g: %s below, %s above.", t.Knob.name, toError(t.Value, t.Error), t.Error, t.Below, t.Above)
+	if len(t.Later) > 0 {
+		text += fmt.Sprintf("\nIt changes again at %.5g.", t.Later)
+	}
+	return text + noteLines(t.Notes)
+}
+
+// toError writes a value with the decimals that its error leaves meaningful.
+func toError(value, within float64) string {
+	if !(within > 0) {
+		return fmt.Sprint(value)
+	}
+	return strconv.FormatFloat(value, 'f', max(0, int(-math.Floor(math.Log10(within)))), 64)
+}
+
+// SaveCSV writes one row for each value of the Grid, as [Curve.SaveCSV] does for each time.
+func (t *Threshold) SaveCSV(path string) error {
+	var verdicts []string
+	for _, holds := range t.Holds {
+		verdicts = append(verdicts, strconv.FormatBool(holds))
+	}
+	return saveCSV(path, numberColumn(t.Knob.name, t.Grid), textColumn(t.Property, verdicts), numberColumn(t.Quantity, t.Values))
+}

@@ -1,0 +1,167 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/landscape"
+)
+
+const (
+	verdictTolerance = 1e-4 // of the limits behind a verdict
+	faintOverlap     = 1e-3 // below which an overlap counts as none
+	nudge            = 0.01 // the overlap given to a start that has none
+)
+
+// Property is something that a mean-field model has or lacks, for [Critical] and [Phases].
+type Property struct {
+	name    string
+	regions [2]string // the names of where it fails and where it holds
+	judge   func(ctx context.Context, model Model) (verdict, error)
+}
+
+// verdict is whether a model has a property.
+type verdict struct {
+	holds    bool
+	quantity string  // that shows the change, if there is one
+	value    float64 // its value, or NaN if it has none here
+	note     string
+}
+
+// The built-in properties. They come from steady states and their stability, so they stay
+// sharp at a threshold, where a run would take ever longer to decide. They need a model that
+// does not vary with time.
+var (
+	// Stability holds if the limit settles, from its start, in a steady state.
+	Stability = Property{"stability", [2]string{"unstable", "stable"}, judgeStability}
+	// Recovery holds if the limit keeps an overlap with the signal for ever. A PCA model
+	// whose start has no overlap is given 0.01, as chance gives a run at n = 10⁴.
+	Recovery = Property{"recovery", [2]string{"no recovery", "recovery"}, judgeRecovery}
+	// Trapping holds if the steady [Potential] has more than one well for some value of the
+	// signal, so that a coordinate can be caught in the wrong one.
+	Trapping = Property{"trapping", [2]string{"one well", "trapping"}, judgeTrapping}
+)
+
+// PropertyFunc is a property of your own, under a name for summaries and charts:
+//
+//	accurate := sl.PropertyFunc("MSE below 0.05", func(m sl.Model) (bool, error) {
+//		arrival, err := sl.Reach(m).MSE(0.05).Solve()
+//		return err == nil && arrival.Reached, err
+//	})
+//
+// If holds returns [ErrDiverged] or [ErrNoSteadyState], the model lacks the property.
+// Any other error ends the search.
+func PropertyFunc(name string, holds func(Model) (bool, error)) Property {
+	name = cmp.Or(name, "the property")
+	p := Property{name: name, regions: [2]string{"not " + name, name}}
+	if holds != nil {
+		p.judge = func(_ context.Context, model Model) (v verdict, err error) {
+			defer fault.Catch(&err)
+			defer fault.Blame("PropertyFunc", func() string { return "" })
+			v.holds, err = holds(model)
+			return v, err
+		}
+	}
+	return p
+}
+
+// String returns the property's name.
+func (p Property) String() string { return p.name }
+
+// region names where the property holds, or where it fails.
+func (p Property) region(holds bool) string {
+	if holds {
+		return p.regions[1]
+	}
+	return p.regions[0]
+}
+
+// verdict judges a model. One that does not settle has no property.
+func (p Property) verdict(ctx context.Context, model Model) (verdict, error) {
+	v, err := p.judge(ctx, model)
+	if errors.Is(err, ErrDiverged) || errors.Is(err, ErrNoSteadyState) {
+		return verdict{value: math.NaN(), note: v.note}, context.Cause(ctx)
+	}
+	return v, err
+}
+
+func settle(ctx context.Context, model Model) (*SteadyState, error) {
+	steady, err := newLimitBuilder(watched{model}).Tolerance(verdictTolerance).SteadyContext(ctx)
+	return steady, explainRunaway(err)
+}
+
+func judgeStability(ctx context.Context, model Model) (verdict, error) {
+	steady, err := settle(ctx, model)
+	if err != nil {
+		return verdict{}, err
+	}
+	return verdict{holds: true, quantity: "steady " + steady.averages.metric, value: steady.Metric()}, nil
+}
+
+func judgeRecovery(ctx context.Context, model Model) (v verdict, err error) {
+	if pca, ok := model.(PCAModel); ok && pca.check() == nil && pca.blind() {
+		model, v.note = pca.StartOverlap(nudge), "The start has no overlap with the signal, so it was given 0.01."
+	}
+	steady, err := settle(ctx, model)
+	if err != nil {
+		return v, err
+	}
+	v.quantity, v.value = "steady overlap", math.Abs(steady.Overlap())
+	if v.holds = v.value > faintOverlap; v.holds {
+		return v, nil
+	}
+	// Just past a threshold a small overlap grows so slowly that the state with none is the
+	// nearest. That state is then unstable.
+	late, err := goal{average: overlapName}.course(ctx, model, 1e-6, 500, 1000)
+	if err != nil {
+		return v, err
+	}
+	before, after := math.Abs(late.Values[0]), math.Abs(late.Values[1])
+	if v.holds = after > before+late.Error[1] && after > faintOverlap/100; v.holds {
+		v.value = math.NaN()
+	}
+	return v, nil
+}
+
+func judgeTrapping(ctx context.Context, model Model) (v verdict, err error) {
+	defer fault.Catch(&err)
+	steady, err := settle(ctx, model)
+	if err != nil {
+		return v, err
+	}
+	blueprint, problem, err := newLimitBuilder(model).problem()
+	if err != nil {
+		return v, err
+	}
+	problem.Times = steady.Population.Times
+	solution := steady.Population.finePass()
+	v.quantity = "depth of the second well, in temperatures"
+	v.holds, v.value = secondWell(&problem, solution)
+	if len(problem.Signal.Heavy().Values) < len(solution.Strata) {
+		v.note = "The signal, " + blueprint.parameters.Signal.String() + ", has many values and only some were searched for wells, so trapping may begin a little sooner."
+	}
+	return v, nil
+}
+
+// secondWell reports whether the steady potential of any solved signal value has several
+// wells, and the greatest depth of such a potential's shallowest well.
+func secondWell(problem *fokker.Problem, solution *fokker.Solution) (found bool, depth float64) {
+	field := fieldAt(problem, solution, 0)
+	for _, stratum := range solution.Strata {
+		for node, signal := range stratum.Rule.Values {
+			mesh := meshOf(problem, &stratum, 0, node)
+			mesh = slices.Compact(slices.Sorted(slices.Values(append(mesh, LinSpace(mesh[0], mesh[len(mesh)-1], 500)...))))
+			land := landscape.Enclose(driftOf(&problem.Equation, field, signal), field.Diffusion/2, mesh)
+			if wells := land.Wells(); len(wells) > 1 {
+				shallowest := slices.MinFunc(wells, func(a, b int) int { return cmp.Compare(land.Depth(a), land.Depth(b)) })
+				found, depth = true, max(depth, land.Depth(shallowest)/land.Temperature)
+			}
+		}
+	}
+	return found, depth
+}

@@ -1,0 +1,195 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+const (
+	maxTunedKnobs = 6
+	defaultKnots  = 7
+	maxKnots      = 20
+)
+
+// TuneBuilder sets up the search for the settings with which a mean-field model does best
+// on a budget of samples. The search runs over the limit, on all cores. It scans the knobs'
+// ranges, descends into each valley that it sees, and passes over unstable settings.
+type TuneBuilder[M Model] struct {
+	build     func(Knobs) M
+	knobs     []Knob
+	step      Knob // the range of the step size, if it has a name
+	scheduled bool // the step size may vary with time
+	setSteps  func(M, func(t float64) float64) M
+	knots     int
+	strength  Knob // the range of the penalty's strength, if it has a name
+	penalty   func(strength float64) Penalty
+
+	goal              goal
+	aimed, budgeted   bool
+	budget, tolerance float64
+	err               error
+}
+
+// Tune begins the search for the best values of any parameters, up to six. The function
+// builds the model from them:
+//
+//	tuned, err := sl.Tune(func(k sl.Knobs) sl.RegressionModel {
+//		return model.Penalty(sl.ElasticNet(k.Get("l1"), k.Get("ridge")))
+//	}, sl.LogBetween("l1", 0.001, 1), sl.LogBetween("ridge", 0.001, 1)).Budget(10).Solve()
+func Tune[M Model](build func(Knobs) M, knobs ...Knob) TuneBuilder[M] {
+	return TuneBuilder[M]{build: build, knobs: slices.Clone(knobs), knots: defaultKnots, tolerance: defaultTolerance}
+}
+
+func tuneFrom[M Model](model M) TuneBuilder[M] { return Tune(func(Knobs) M { return model }) }
+
+// Tune begins the search for the best step size, schedule or penalty strength:
+//
+//	tuned, err := model.Tune().StepSize(0.01, 2).Penalty(sl.L1, 0.001, 1).Budget(10).Solve()
+func (m RegressionModel) Tune() TuneBuilder[RegressionModel] { return tuneFrom(m) }
+
+// Tune begins the search for the best step size, schedule or penalty strength.
+func (m PCAModel) Tune() TuneBuilder[PCAModel] { return tuneFrom(m) }
+
+// Tune begins the search for the best step size or schedule.
+func (m SGDModel) Tune() TuneBuilder[SGDModel] { return tuneFrom(m) }
+
+// StepSize tunes a built-in model's constant step size τ, from lo to hi. Its knob is named "StepSize".
+func (b TuneBuilder[M]) StepSize(lo, hi float64) TuneBuilder[M] {
+	b.step, b.scheduled, b.setSteps = LogBetween("StepSize", lo, hi), false, nil
+	return b
+}
+
+// Schedule tunes a built-in model's step size as a smooth function of time, which stays
+// from lo to hi. After the budget it keeps its last value.
+func (b TuneBuilder[M]) Schedule(lo, hi float64) TuneBuilder[M] {
+	b.step, b.scheduled, b.setSteps = LogBetween("Schedule", lo, hi), true, nil
+	return b
+}
+
+// ScheduleFunc is Schedule for your own algorithm. The function returns the model with the
+// given schedule in it.
+func (b TuneBuilder[M]) ScheduleFunc(with func(model M, size func(t float64) float64) M, lo, hi float64) TuneBuilder[M] {
+	b = b.Schedule(lo, hi)
+	b.setSteps, b.err = with, cmp.Or(b.err, needFunction("ScheduleFunc", with != nil))
+	return b
+}
+
+// Knots sets how many values of the schedule are free, from 2 to 20. The default is 7. A spline
+// joins them, in log τ against log(1 + t). The search's cost grows as their square.
+func (b TuneBuilder[M]) Knots(count int) TuneBuilder[M] {
+	b.knots = count
+	return b
+}
+
+// Penalty tunes the strength of a built-in model's penalty, from lo to hi. The family is
+// [L1], [Ridge], or a function of your own. Its knob is named "Penalty".
+func (b TuneBuilder[M]) Penalty(family func(strength float64) Penalty, lo, hi float64) TuneBuilder[M] {
+	b.penalty, b.strength = family, LogBetween("Penalty", lo, hi)
+	b.err = cmp.Or(b.err, needFunction("the family in Penalty", family != nil))
+	return b
+}
+
+// Budget sets the rescaled time t at which the result counts: the samples per dimension.
+// It or Samples must be set.
+func (b TuneBuilder[M]) Budget(t float64) TuneBuilder[M] {
+	b.budget, b.budgeted = t, true
+	return b
+}
+
+// Samples sets the budget as a count of samples at a dimension n.
+func (b TuneBuilder[M]) Samples(count, dimension int) TuneBuilder[M] {
+	b.err = cmp.Or(b.err, need(count > 0, "the count in Samples", count, "positive"), need(dimension > 0, "the dimension in Samples", dimension, "positive"))
+	return b.Budget(float64(count) / float64(dimension))
+}
+
+// Minimize tunes for the least value of one of the model's averages. By default the search
+// lowers the MSE, or the loss of SGD, or raises the overlap of PCA.
+func (b TuneBuilder[M]) Minimize(average string) TuneBuilder[M] { return b.aim(goal{average: average}) }
+
+// Maximize tunes for the greatest value of one of the model's averages.
+func (b TuneBuilder[M]) Maximize(average string) TuneBuilder[M] {
+	return b.aim(goal{average: average, rising: true})
+}
+
+// MaximizeTruePositiveRate tunes for finding the most nonzero entries, with the threshold
+// that calls the given share of the zeros nonzero.
+func (b TuneBuilder[M]) MaximizeTruePositiveRate(falsePositiveRate float64) TuneBuilder[M] {
+	return b.aim(detectionGoal(falsePositiveRate))
+}
+
+func (b TuneBuilder[M]) aim(g goal) TuneBuilder[M] {
+	b.goal, b.aimed = g, true
+	return b
+}
+
+// Tolerance is as in [LimitBuilder.Tolerance], for the last stage of the search. For a
+// result below 0.1 it shrinks in proportion.
+func (b TuneBuilder[M]) Tolerance(tolerance float64) TuneBuilder[M] {
+	b.tolerance = tolerance
+	return b
+}
+
+// Solve runs the search. Its answer is the same on any number of cores.
+func (b TuneBuilder[M]) Solve() (*Tuned[M], error) { return b.SolveContext(context.Background()) }
+
+// SolveContext is Solve, stopped by the context.
+func (b TuneBuilder[M]) SolveContext(ctx context.Context) (*Tuned[M], error) {
+	t, err := b.tuner()
+	if err != nil {
+		return nil, err
+	}
+	return t.run(ctx)
+}
+
+// tuner checks the settings, and the model at the middle of the ranges.
+func (b TuneBuilder[M]) tuner() (*tuner[M], error) {
+	t := &tuner[M]{TuneBuilder: b, dials: slices.Clone(b.knobs)}
+	if b.step.name != "" && !b.scheduled {
+		t.dials = append(t.dials, b.step)
+	}
+	if b.penalty != nil {
+		t.dials = append(t.dials, b.strength)
+	}
+	all := slices.Clone(t.dials)
+	if b.scheduled {
+		all = append(all, b.step)
+	}
+	err := cmp.Or(b.err, needFunction("the model's function in Tune", b.build != nil), checkKnobs(all...),
+		need(len(all) > 0, "the number of knobs", 0, "at least 1: give Tune a knob, or call StepSize, Schedule or Penalty"),
+		needCount("the number of knobs", len(all), 1, maxTunedKnobs), needCount("Knots", b.knots, 2, maxKnots),
+		need(b.budgeted, "Budget", "not set", "a rescaled time, such as 10"),
+		need(b.budget >= 1e-6 && b.budget <= 1e9, "Budget", b.budget, "from 1e-6 to 1e9"))
+	if err != nil {
+		return nil, err
+	}
+	model, err := t.model(slices.Repeat([]float64{0.5}, t.size(2)))
+	if err != nil {
+		return nil, err
+	}
+	blueprint, _, err := newLimitBuilder(model).Tolerance(b.tolerance).problem()
+	if err != nil || b.aimed {
+		return t, err
+	}
+	t.goal = goal{average: blueprint.metric, rising: blueprint.metric == overlapName}
+	if blueprint.parameters.Own && blueprint.metric != mseName && blueprint.metric != overlapName {
+		return nil, fmt.Errorf("the model's Metric is %q, which may be better high or low: call Minimize or Maximize", blueprint.metric)
+	}
+	return t, nil
+}
+
+// stepper and penalized are the built-in models, by the setters that they have.
+type (
+	stepper[M any] interface {
+		StepSize(size float64) M
+		StepSizeFunc(size func(t float64) float64) M
+	}
+	penalized[M any] interface{ Penalty(p Penalty) M }
+)
+
+var (
+	errNoStepSize = errors.New("StepSize and Schedule need a built-in model, by its own type: give Tune a knob, or call ScheduleFunc")
+	errNoPenalty  = errors.New("Penalty needs a RegressionModel or a PCAModel: give Tune a knob")
+)
