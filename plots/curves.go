@@ -35,6 +35,24 @@ func Overlap(results ...Result) Figure {
 	return averages("Overlap", results, averager.Overlap, (*sl.SteadyState).Overlap).YLabel("overlap Q")
 }
 
+// Metric returns a chart of the model's own measure of success against time, drawn as
+// [MSE] is: the expected loss for SGD, or the Metric of your own algorithm. The results
+// must all have the same one.
+func Metric(results ...Result) Figure {
+	f := averages("Metric", results, averager.Metric, (*sl.SteadyState).Metric)
+	sides, _ := sidesOf(results, largestDimension) // f has any error
+	var names []string
+	for _, s := range sides {
+		if s.averages != nil {
+			names = append(names, s.averages.Metric().Name)
+		}
+	}
+	if names = slices.Compact(names); len(names) > 1 {
+		return f.fail("Metric: the results measure %q and %q, which cannot share an axis", names[0], names[1])
+	}
+	return f.YLabel(strings.Join(names, ""))
+}
+
 func averages(verb string, results []Result, curve func(averager) sl.Curve, level func(*sl.SteadyState) float64) Figure {
 	sides, err := sidesOf(results, everyDimension)
 	if err != nil {

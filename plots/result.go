@@ -22,6 +22,7 @@ type Result interface {
 type averager interface {
 	MSE() sl.Curve
 	Overlap() sl.Curve
+	Metric() sl.Curve
 }
 
 // side is one thing to draw: a theory, or a simulation.

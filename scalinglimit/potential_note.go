@@ -9,13 +9,15 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/landscape"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/sde"
 )
 
 // A well is a trap if it is this deep, and holds this much more of its signal's coordinates
-// than the Gibbs law would leave there.
+// than the Gibbs law would leave there, both as a share and as a ratio.
 const (
 	trapDepth  = 3 // in temperatures
 	trapExcess = 0.01
+	trapRatio  = 1.5
 )
 
 // trap is a well that holds coordinates out of equilibrium.
@@ -76,7 +78,7 @@ func fullestTrap(problem *fokker.Problem, solution *fokker.Solution, time int) (
 					held = below[1] - below[0]
 				}
 				excess := held - shares[well]
-				if weight := excess * stratum.Rule.Weights[node]; excess >= trapExcess && weight > fullest.weight {
+				if weight := excess * stratum.Rule.Weights[node]; excess >= trapExcess && held >= trapRatio*shares[well] && weight > fullest.weight {
 					fullest = trap{profile, well, signal, held, shares[well], weight}
 				}
 			}
@@ -114,18 +116,7 @@ func fieldAt(problem *fokker.Problem, solution *fokker.Solution, time int) fokke
 
 // driftOf returns the drift G as a function of x.
 func driftOf(equation *fokker.Equation, field fokker.Field, signal float64) func(x float64) float64 {
-	return func(x float64) float64 { return driftAt(equation, &field, x, signal) }
-}
-
-func driftAt(equation *fokker.Equation, field *fokker.Field, x, signal float64) float64 {
-	drift := field.Pull*signal - field.Stiffness*x
-	if equation.Force != nil {
-		drift += equation.Force(x)
-	}
-	if field.Extra != nil {
-		drift += field.Extra(x, signal)
-	}
-	return drift
+	return func(x float64) float64 { return sde.Drift(equation, &field, x, signal) }
 }
 
 // meshOf returns the points at which to look for wells: the solver's mesh for one node of a

@@ -38,6 +38,7 @@ func TestMetastabilityIsNotInvented(t *testing.T) {
 		"lasso":     lasso.Limit().At(0, 10),
 		"PCA":       sparsePCA.Limit().At(15),
 		"early PCA": sparsePCA.Limit().At(0.1),
+		"at home":   sl.SGD(tiltedWells).Start(sl.Point(1)).StepSize(1).Noise(0.42).Limit().At(1),
 		"balanced":  sl.SGD(func(x float64) float64 { return x*x*x*x/4 - x*x/2 }).Start(sl.Normal(0, 1)).StepSize(1).Noise(0.3).Limit().At(5),
 	} {
 		notes := append(sl.Must(builder.Solve()).Notes, sl.Must(builder.Steady()).Notes...)

@@ -159,3 +159,29 @@ func (l *Landscape) Depth(well int) float64 {
 	}
 	return depth
 }
+
+// Frame returns an interval that shows every turn, and enough of the slopes outside them.
+func (l *Landscape) Frame() (lo, hi float64) {
+	lo, hi = l.Ends()
+	if len(l.Turns) == 0 {
+		return lo, hi
+	}
+	bottom, top := math.Inf(1), math.Inf(-1)
+	for _, turn := range l.Turns {
+		bottom, top = min(bottom, turn.Energy), max(top, turn.Energy)
+	}
+	margin := max((top-bottom)/2, 6*l.Temperature)
+	if margin == 0 {
+		return lo, hi
+	}
+	beyond := func(turn Turn, end float64) float64 {
+		for share := 1e-6; share < 1; share *= 1.1 {
+			x := turn.X + share*(end-turn.X)
+			if energy := turn.Energy + l.Rise(turn.X, x); energy > top+margin || energy < bottom-margin {
+				return x
+			}
+		}
+		return end
+	}
+	return beyond(l.Turns[0], lo), beyond(l.Turns[len(l.Turns)-1], hi)
+}

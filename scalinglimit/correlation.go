@@ -1,0 +1,85 @@
+package scalinglimit
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Correlation says how strongly different coordinates of the real algorithm are coupled,
+// as the dimension grows. Equation 25 says that the coupling vanishes.
+type Correlation struct {
+	Parameters Parameters
+	Statistic  string  // the function of a coordinate that was correlated
+	Time       float64 // rescaled
+	Trials     int
+	Seed       uint64
+
+	Dimensions []int
+	// Values are the statistic's covariance across trials, averaged over all pairs of
+	// different coordinates, over its variance, averaged over all coordinates.
+	Values, StdErr []float64
+	// Fitted says that the values have one sign, and are each 2 standard errors clear of 0.
+	// Only then is there a Slope: that of log |value| against log n, by weighted least
+	// squares. Coupling through averages gives −1.
+	Fitted             bool
+	Slope, SlopeStdErr float64
+	Notes              []string
+}
+
+// String is a table of the correlations, and the fitted slope.
+func (c *Correlation) String() string {
+	dimensions := make([]float64, len(c.Dimensions))
+	for i, n := range c.Dimensions {
+		dimensions[i] = float64(n)
+	}
+	text := fmt.Sprintf("Correlation between coordinates of %s\nOf %s at t = %.6g, Trials %d, Seed %d", c.Parameters, c.Statistic, c.Time, c.Trials, c.Seed)
+	if c.Fitted {
+		text += fmt.Sprintf(": it goes as n^(%.2f ± %.2f)", c.Slope, c.SlopeStdErr)
+	}
+	return text + "\n" + tableBy("n", dimensions, column{"correlation", "%.3g", c.Values}, column{"std. error", "%.2g", c.StdErr}) + noteLines(c.Notes)
+}
+
+// fit sets the slope, or notes why there is none.
+func (c *Correlation) fit() {
+	var logDimensions, logValues, weights []float64
+	for i, value := range c.Values {
+		if !(math.Abs(value) > 2*c.StdErr[i] && value*c.Values[0] > 0) {
+			c.Notes = append(c.Notes, fmt.Sprintf(
+				"No slope is fitted, as the correlation at Dimension %d cannot be told from 0 or has another sign. It may be 0, or need more Trials.", c.Dimensions[i]))
+			return
+		}
+		logDimensions, logValues = append(logDimensions, math.Log(float64(c.Dimensions[i]))), append(logValues, math.Log(math.Abs(value)))
+		weights = append(weights, math.Pow(max(math.Abs(c.StdErr[i]/value), 1e-9), -2))
+	}
+	if c.Fitted = len(weights) > 1; c.Fitted {
+		_, c.Slope = stat.LinearRegression(logDimensions, logValues, weights, false)
+		c.SlopeStdErr = 1 / math.Sqrt(floats.Sum(weights)*stat.PopVariance(logDimensions, weights))
+	}
+}
+
+// pooledCorrelation returns the correlation between different columns of a table with one
+// row for each trial, and its standard error. It is NaN if no column varies.
+//
+// The square of a centred row's sum, less the sum of its squares, is the sum of the products
+// of all its pairs. So n² pairs cost n operations.
+func pooledCorrelation(rows [][]float64) (value, stdErr float64) {
+	n, trials := len(rows[0]), float64(len(rows))
+	means := make([]float64, n)
+	for i, row := range rows { // a running mean is exact for a constant column
+		for j, v := range row {
+			means[j] += (v - means[j]) / float64(i+1)
+		}
+	}
+	pairs, squares, centred := make([]float64, len(rows)), make([]float64, len(rows)), make([]float64, n)
+	for i, row := range rows {
+		sum := floats.Sum(floats.SubTo(centred, row, means))
+		squares[i] = floats.Dot(centred, centred)
+		pairs[i] = (sum*sum - squares[i]) / float64(n-1)
+	}
+	value = floats.Sum(pairs) / floats.Sum(squares)
+	floats.AddScaled(pairs, -value, squares) // the delta method, for a ratio of means
+	return value, stat.StdDev(pairs, nil) / stat.Mean(squares, nil) / math.Sqrt(trials)
+}

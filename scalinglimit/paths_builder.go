@@ -1,0 +1,226 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/sde"
+)
+
+const (
+	pathPoints    = 401 // the times that Until records
+	pathTolerance = 1e-4
+)
+
+// PathsBuilder sets up sample paths of one coordinate: from the limit's effective
+// one-dimensional equation, and from the real algorithm.
+type PathsBuilder struct {
+	simulation SimulationBuilder
+	given      givenSignal
+	count      int
+}
+
+func newPathsBuilder(model meanField) PathsBuilder {
+	return PathsBuilder{simulation: newSimulationBuilder(model), count: 5}
+}
+
+// Paths begins sample paths of single coordinates, in the limit and in the real algorithm.
+func (m RegressionModel) Paths() PathsBuilder { return newPathsBuilder(m) }
+
+// Paths begins sample paths of single coordinates, in the limit and in the real algorithm.
+func (m PCAModel) Paths() PathsBuilder { return newPathsBuilder(m) }
+
+// Paths begins sample paths of single coordinates, in the limit and in the real algorithm.
+func (m SGDModel) Paths() PathsBuilder { return newPathsBuilder(m) }
+
+// Paths begins sample paths of single coordinates, in the limit and in the real algorithm.
+func (m AlgorithmModel) Paths() PathsBuilder { return newPathsBuilder(m) }
+
+// Given sets the coordinates' signal ξ. It must be set unless the signal has one value. For
+// a continuous signal, the real algorithm's coordinates are those whose signal is nearest.
+func (b PathsBuilder) Given(signal float64) PathsBuilder {
+	b.given = givenSignal{true, signal}
+	return b
+}
+
+// Count sets the number of paths of each kind. The default is 5, and the most 10⁶. The real
+// algorithm runs as often as it takes to give that many coordinates.
+func (b PathsBuilder) Count(count int) PathsBuilder {
+	b.count = count
+	return b
+}
+
+// At sets the rescaled times to record. They are sorted and made unique, and do not limit
+// the accuracy: the paths choose their own steps.
+func (b PathsBuilder) At(times ...float64) PathsBuilder {
+	b.simulation = b.simulation.At(times...)
+	return b
+}
+
+// Until records 401 evenly spaced times, from 0 to exactly end.
+func (b PathsBuilder) Until(end float64) PathsBuilder {
+	if b.simulation = b.simulation.Until(end); b.simulation.times.err == nil {
+		return b.At(LinSpace(0, end, pathPoints)...)
+	}
+	return b
+}
+
+// Dimension sets the real algorithm's number of coordinates n. The default is 1000.
+// With 0, the real algorithm is not run.
+func (b PathsBuilder) Dimension(n int) PathsBuilder {
+	b.simulation = b.simulation.Dimension(n)
+	return b
+}
+
+// Seed is as in [SimulationBuilder.Seed].
+func (b PathsBuilder) Seed(seed uint64) PathsBuilder {
+	b.simulation = b.simulation.Seed(seed)
+	return b
+}
+
+// Workers is as in [SimulationBuilder.Workers].
+func (b PathsBuilder) Workers(count int) PathsBuilder {
+	b.simulation = b.simulation.Workers(count)
+	return b
+}
+
+// Run solves the limit for its order parameters, and draws the paths.
+func (b PathsBuilder) Run() (*Paths, error) { return b.RunContext(context.Background()) }
+
+// RunContext is Run, stopped by the context.
+func (b PathsBuilder) RunContext(ctx context.Context) (*Paths, error) {
+	n := b.simulation.dimension
+	s, err := b.simulation.Dimension(cmp.Or(n, 1)).Trials(1).prepare()
+	if err != nil {
+		return nil, err
+	}
+	signal, err := b.given.resolve(s.blueprint.parameters.Signal)
+	if err = cmp.Or(s.blueprint.noLimit, err, needCount("Count", b.count, 1, maxTrials)); err != nil {
+		return nil, err
+	}
+	if err := needCount("Count × the number of times", b.count*len(s.times), 1, maxRecords); err != nil {
+		return nil, err
+	}
+	paths := &Paths{Parameters: s.blueprint.parameters, Signal: signal, Dimension: n, Seed: s.seed, Times: s.times}
+	if err := paths.drawEffective(ctx, s, b.count); err != nil {
+		return nil, err
+	}
+	if n > 0 {
+		if err := paths.followCoordinates(ctx, s, b.count); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// drawEffective fills in all that comes from the limit.
+func (p *Paths) drawEffective(ctx context.Context, s *simulation, count int) error {
+	model, builder := s.blueprint, newLimitBuilder(s.model).Tolerance(pathTolerance)
+	builder.times = timetable{times: courseTimes(p.Times)}
+	limit, err := builder.SolveContext(ctx)
+	if err != nil {
+		return err
+	}
+	laws, err := limit.Given(p.Signal).laws()
+	if err != nil {
+		return err
+	}
+	recorded := make([]int, len(p.Times))
+	for i, t := range p.Times {
+		recorded[i], _ = slices.BinarySearch(limit.Times, t)
+		law := limit.counted(laws(recorded[i]))[0]
+		p.Low, p.High = append(p.Low, joint.Quantile(law, 0.05)), append(p.High, joint.Quantile(law, 0.95))
+	}
+	p.Notes, p.Effective = limit.Notes, make([][]float64, count)
+
+	course := sde.Course{Equation: &model.equation, Times: limit.Times, Averages: limit.finePass().Averages}
+	bar := progress.Start("Drawing paths", float64(count))
+	defer bar.Close()
+	err = ensemble.Run(ctx, count, s.workers, func(ctx context.Context, i int) error {
+		defer bar.Add(1)
+		source := random.Key{Seed: s.seed, Trial: i}.Rand(random.Paths)
+		path, err := course.Path(ctx, model.lean*p.Signal+model.start.Draw(source), p.Signal, source)
+		if err == nil {
+			p.Effective[i] = gather(path, recorded)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, sde.ErrDiverged):
+		return fmt.Errorf("a path %w%s", ErrDiverged, model.hint())
+	case errors.Is(err, sde.ErrTooLong):
+		return fmt.Errorf("%w, as the drift is stiff or kinked beside the last time: stop earlier", err)
+	default:
+		return err
+	}
+}
+
+// courseTimes adds to the recorded times enough others, dense near 0, for the order
+// parameters to be straight between them.
+func courseTimes(recorded []float64) []float64 {
+	end := recorded[len(recorded)-1]
+	times := append([]float64{0}, recorded...)
+	for t := 1e-4 * min(1, end); t < end; t += min(t/16, end/200) {
+		times = append(times, t)
+	}
+	slices.Sort(times)
+	return slices.Compact(times)
+}
+
+// followCoordinates fills in all that comes from the real algorithm.
+func (p *Paths) followCoordinates(ctx context.Context, s *simulation, count int) error {
+	law := s.blueprint.parameters.Signal.measure
+	signal := law.Vector(s.dimension)
+	chosen := nearestCoordinates(signal, p.Signal, count)
+	if first, last := signal[chosen[0]], signal[chosen[len(chosen)-1]]; first != p.Signal || last != p.Signal {
+		if slices.Contains(law.Heavy().Values, p.Signal) {
+			return fmt.Errorf("Dimension is %d, at which no coordinate has ξ = %.4g: it must be larger", s.dimension, p.Signal)
+		}
+		p.Notes = append(p.Notes, fmt.Sprintf("The algorithm's coordinates are the nearest to ξ = %.4g, with signals from %.4g to %.4g.", p.Signal, first, last))
+	}
+	s.trials = (count + len(chosen) - 1) / len(chosen)
+	algorithm, err := s.blueprint.algorithm(signal, s.laws)
+	if err = cmp.Or(err, need(s.updates() <= maxUpdates, "the work, in coordinate updates,", s.updates(), "at most 1e16")); err != nil {
+		return err
+	}
+	p.Notes, p.Coordinates = append(p.Notes, algorithm.notes...), make([][]float64, count)
+
+	bar := progress.Start("Simulating "+p.Parameters.Model, s.updates())
+	defer bar.Close()
+	return ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
+		own := p.Coordinates[trial*len(chosen) : min(count, (trial+1)*len(chosen))]
+		return s.trial(ctx, algorithm, signal, trial, bar, func(x []float64) {
+			for j := range own {
+				own[j] = append(own[j], x[chosen[j]])
+			}
+		})
+	})
+}
+
+// nearestCoordinates returns at most count neighbouring indices of an increasing signal:
+// of those that equal the value, or if none does, of the hundredth that are nearest to it.
+func nearestCoordinates(signal []float64, value float64, count int) (indices []int) {
+	lo, _ := slices.BinarySearch(signal, value)
+	hi, _ := slices.BinarySearch(signal, math.Nextafter(value, math.Inf(1)))
+	if lo == hi {
+		for range min(count, 1+len(signal)/100) {
+			if hi == len(signal) || lo > 0 && value-signal[lo-1] < signal[hi]-value {
+				lo--
+			} else {
+				hi++
+			}
+		}
+	}
+	for i := lo; i < min(hi, lo+count); i++ {
+		indices = append(indices, i)
+	}
+	return indices
+}

@@ -1,0 +1,177 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fokker"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/landscape"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
+)
+
+// PotentialBuilder sets up the effective potential of a mean-field model's coordinates.
+// It solves the limit for the order parameters, on which the potential depends.
+type PotentialBuilder struct {
+	limit  LimitBuilder
+	given  givenSignal
+	window []float64 // lo and hi; nil for the default
+}
+
+func newPotentialBuilder(model meanField) PotentialBuilder {
+	return PotentialBuilder{limit: newLimitBuilder(model).At(0)}
+}
+
+// Potential begins the effective potential that one coordinate descends.
+func (m RegressionModel) Potential() PotentialBuilder { return newPotentialBuilder(m) }
+
+// Potential begins the effective potential that one coordinate descends.
+func (m PCAModel) Potential() PotentialBuilder { return newPotentialBuilder(m) }
+
+// Potential begins the effective potential that one coordinate descends.
+func (m SGDModel) Potential() PotentialBuilder { return newPotentialBuilder(m) }
+
+// Potential begins the effective potential that one coordinate descends.
+func (m AlgorithmModel) Potential() PotentialBuilder { return newPotentialBuilder(m) }
+
+// Given sets the coordinate's signal ξ. It must be set unless the signal has one value.
+func (b PotentialBuilder) Given(signal float64) PotentialBuilder {
+	b.given = givenSignal{true, signal}
+	return b
+}
+
+// At sets the rescaled time for Solve. The default is 0.
+func (b PotentialBuilder) At(t float64) PotentialBuilder {
+	b.limit = b.limit.At(t)
+	return b
+}
+
+// Between sets the range of the result's table, and adds it to the search for wells. By
+// default the search covers the start, the signal, 0 and all that the density reaches, and
+// goes on until the potential rises high; and the table frames the wells that it finds.
+func (b PotentialBuilder) Between(lo, hi float64) PotentialBuilder {
+	b.window = []float64{lo, hi}
+	return b
+}
+
+// Solve returns the potential at the time.
+func (b PotentialBuilder) Solve() (*Potential, error) { return b.SolveContext(context.Background()) }
+
+// SolveContext is Solve, stopped by the context.
+func (b PotentialBuilder) SolveContext(ctx context.Context) (*Potential, error) {
+	return b.build(func() (Population, []string, error) {
+		limit, err := b.limit.SolveContext(ctx)
+		if err != nil {
+			return Population{}, nil, err
+		}
+		return limit.Population, limit.Notes, nil
+	})
+}
+
+// Steady returns the potential in the state that [LimitBuilder.Steady] finds.
+func (b PotentialBuilder) Steady() (*Potential, error) { return b.SteadyContext(context.Background()) }
+
+// SteadyContext is Steady, stopped by the context.
+func (b PotentialBuilder) SteadyContext(ctx context.Context) (*Potential, error) {
+	return b.build(func() (Population, []string, error) {
+		steady, err := b.limit.SteadyContext(ctx)
+		if err != nil {
+			return Population{}, nil, err
+		}
+		return steady.Population, steady.Notes, nil
+	})
+}
+
+// build checks the settings, and surveys the potential at the one time that solve gives.
+func (b PotentialBuilder) build(solve func() (Population, []string, error)) (_ *Potential, err error) {
+	defer fault.Catch(&err)
+	model, problem, err := b.limit.problem()
+	if err != nil {
+		return nil, err
+	}
+	signal, err := b.given.resolve(model.parameters.Signal)
+	if w := b.window; w != nil {
+		err = cmp.Or(err, need(-largest <= w[0] && w[0] < w[1] && w[1] <= largest,
+			"Between", fmt.Sprintf("%g to %g", w[0], w[1]), "a finite interval, lower end first"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	population, notes, err := solve()
+	if err != nil {
+		return nil, err
+	}
+	problem.Times = population.Times
+	solution := population.finePass()
+	stratum, node := nearestNode(solution, signal)
+	mesh := append(meshOf(&problem, stratum, 0, node), signal)
+	mesh = append(mesh, b.window...)
+	mesh = append(mesh, LinSpace(slices.Min(mesh), slices.Max(mesh), 500)...)
+	slices.Sort(mesh)
+	field := fieldAt(&problem, solution, 0)
+	land := landscape.Enclose(driftOf(&problem.Equation, field, signal), field.Diffusion/2, slices.Compact(mesh))
+
+	potential := &Potential{Parameters: model.parameters, Signal: signal, Time: problem.Times[0], Temperature: land.Temperature, Notes: notes}
+	if b.window != nil {
+		potential.survey(land, b.window[0], b.window[1])
+	} else {
+		lo, hi := land.Frame()
+		potential.survey(land, lo, hi)
+	}
+	return potential, nil
+}
+
+// finePass returns the solution behind a limit's population.
+func (p Population) finePass() *fokker.Solution { return p.source.(*joint.Solved).Passes[1] }
+
+// nearestNode finds the solved value of the signal that is nearest to the given one.
+func nearestNode(solution *fokker.Solution, signal float64) (nearest *fokker.Stratum, node int) {
+	least := math.Inf(1)
+	for i, stratum := range solution.Strata {
+		for j, value := range stratum.Rule.Values {
+			if distance := math.Abs(value - signal); distance < least {
+				nearest, node, least = &solution.Strata[i], j, distance
+			}
+		}
+	}
+	return nearest, node
+}
+
+// givenSignal is the signal value of the coordinate that a builder follows.
+type givenSignal struct {
+	set   bool
+	value float64
+}
+
+// resolve returns the value, which must be one that the law can take. As in
+// [Population.Given], one within 1e-6 of an atom stands for that atom.
+func (g givenSignal) resolve(law Distribution) (float64, error) {
+	atoms := law.measure.Atoms.Values
+	discrete := len(law.measure.Parts) == 0
+	advice := fmt.Sprintf("a value that the Signal, %s, takes", law)
+	if discrete && len(atoms) <= 8 {
+		advice = fmt.Sprintf("one of the signal's values, %.8g", atoms)
+	}
+	if !g.set {
+		if discrete && len(atoms) == 1 {
+			return atoms[0], nil
+		}
+		return 0, invalid("Given", "not set", advice)
+	}
+	if err := needFinite("Given", g.value); err != nil {
+		return 0, err
+	}
+	if len(atoms) > 0 {
+		if atom := atoms[floats.NearestIdx(atoms, g.value)]; math.Abs(atom-g.value) <= 1e-6*math.Abs(atom) {
+			return atom, nil
+		}
+	}
+	covered := !discrete && slices.ContainsFunc(law.measure.Strata(), func(s measure.Stratum) bool { return law.measure.Covers(s, g.value) })
+	return g.value, need(covered, "Given", g.value, advice)
+}
