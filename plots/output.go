@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/janpfeifer/gonb/gonbui"
@@ -19,8 +20,9 @@ import (
 )
 
 // Show displays the figure. In a notebook it appears under the cell, as an
-// interactive chart, or as a picture where scripts do not run. Elsewhere Show
-// writes a new page in the temporary directory and prints its path.
+// interactive chart, or as a picture where scripts do not run. Elsewhere a
+// program's figures gather on one page in the temporary directory, whose path
+// the first call prints.
 //
 // If the figure cannot be shown, Show says why on standard error.
 func (f Figure) Show() {
@@ -201,12 +203,23 @@ func (f Figure) showInline() error {
 	return gonbui.Error()
 }
 
+// shown is the page that holds the figures which this process has shown.
+var shown struct {
+	sync.Mutex
+	path string
+}
+
 func (f Figure) showPage() error {
+	shown.Lock()
+	defer shown.Unlock()
+	if file, err := os.OpenFile(shown.path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		return errors.Join(f.appendTo(file), file.Close())
+	}
 	page, err := f.page()
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp("", "scalinglab-figure-*.html")
+	file, err := os.CreateTemp("", "scalinglab-figures-*.html")
 	if err != nil {
 		return err
 	}
@@ -214,6 +227,19 @@ func (f Figure) showPage() error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	fmt.Println(file.Name())
+	shown.path = file.Name()
+	fmt.Println(shown.path)
 	return nil
+}
+
+func (f Figure) appendTo(page *os.File) error {
+	figure, err := f.live()
+	if err != nil {
+		return err
+	}
+	block, err := figure.Block()
+	if err == nil {
+		_, err = page.WriteString(block)
+	}
+	return err
 }

@@ -151,13 +151,20 @@ func TestShowFromAScript(t *testing.T) {
 	t.Setenv("TMPDIR", dir)
 	t.Setenv("TMP", dir)
 	f := Line("", xs, ys)
-	out := capture(t, &os.Stdout, func() {
+	shown.path = ""
+	path := strings.TrimSpace(capture(t, &os.Stdout, func() {
 		f.Title("first").Show()
 		f.Title("second").Show()
-	})
-	first, second, _ := strings.Cut(strings.TrimSpace(out), "\n")
-	if !bytes.Contains(read(t, first), []byte("<title>first")) || !bytes.Contains(read(t, second), []byte("<title>second")) {
-		t.Errorf("the pages %q are not the figures", out)
+	}))
+	page := read(t, path)
+	if first, second := bytes.Index(page, []byte("Figure: first")), bytes.Index(page, []byte("Figure: second")); first < 0 || second < first {
+		t.Errorf("the page has the figures at %d and %d", first, second)
+	}
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if again := capture(t, &os.Stdout, f.Show); !bytes.HasPrefix(read(t, strings.TrimSpace(again)), []byte("<!DOCTYPE")) {
+		t.Error("a page that was deleted is not begun again")
 	}
 	if out := capture(t, &os.Stderr, f.XRange(1, 0).Show); !strings.Contains(out, "cannot show the figure: XRange") {
 		t.Errorf("a failure printed %q", out)

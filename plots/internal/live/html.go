@@ -36,9 +36,16 @@ func (f Figure) Fragment() (string, error) {
 		base64.StdEncoding.EncodeToString(f.Picture), f.PictureWidth, html.EscapeString(f.Summary), data, compact(script)), nil
 }
 
-// Page returns a whole page. With the source of ECharts, it needs no network.
-func (f Figure) Page(title string, echarts []byte) (string, error) {
+// Block returns the figure as a part of a page, which may follow any other.
+func (f Figure) Block() (string, error) {
 	fragment, err := f.Fragment()
+	return fmt.Sprintf(`<div style="margin:24px auto;max-width:%gpx">%s</div>`+"\n", max(f.Width, f.PictureWidth), fragment), err
+}
+
+// Page returns a whole page. With the source of ECharts, it needs no network. It
+// leaves out the end tags, which are optional, so that blocks can be appended.
+func (f Figure) Page(title string, echarts []byte) (string, error) {
+	block, err := f.Block()
 	if err != nil {
 		return "", err
 	}
@@ -53,11 +60,8 @@ func (f Figure) Page(title string, echarts []byte) (string, error) {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>%s</title>
 %s</head>
-<body style="margin:24px auto;max-width:%gpx;background:#fff">
-%s
-</body>
-</html>
-`, html.EscapeString(title), library, max(f.Width, f.PictureWidth), fragment), nil
+<body style="background:#fff">
+%s`, html.EscapeString(title), library, block), nil
 }
 
 // compact drops indents and whole-line comments, as every output holds a copy of the script.
