@@ -9,6 +9,6 @@ import (
 // command compiles notebook cells. Package notebooks/internal/source reads it by
 // name; the linker drops it from programs that do not.
 //
-//go:embed *.go
+//go:embed *.go *.csv *.LICENSE
 //go:linkname sourceTree
 var sourceTree embed.FS

@@ -12,6 +12,7 @@ type setupCommand struct {
 }
 
 func (c setupCommand) Run(ctx context.Context, site setup.Site) error {
+	site.Strict = true
 	if _, err := site.Install(ctx); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (c runCommand) Run(ctx context.Context, site setup.Site) error {
 			return fmt.Errorf("there are no tutorials in %s: name a notebook to run", dir)
 		}
 	}
-	jobs, err := headless.Plan(c.Notebooks, c.Out)
+	pages, err := headless.Plan(c.Notebooks, c.Out)
 	if err != nil {
 		return err
 	}
@@ -40,10 +40,10 @@ func (c runCommand) Run(ctx context.Context, site setup.Site) error {
 	}
 
 	failed := 0
-	for _, job := range jobs {
+	for _, job := range pages.Jobs {
 		site.Log.Printf("Running %s ...", filepath.Base(job.Path))
 		began := time.Now()
-		switch err := job.Run(ctx, jupyter, c.Save); {
+		switch err := pages.Run(ctx, job, jupyter, c.Save); {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil:
@@ -53,8 +53,14 @@ func (c runCommand) Run(ctx context.Context, site setup.Site) error {
 			fmt.Printf("Wrote %s in %.0f s\n", job.Page, time.Since(began).Seconds())
 		}
 	}
+	if pages.Index != "" && failed < len(pages.Jobs) {
+		if err := pages.WriteIndex(ctx, jupyter); err != nil {
+			return err
+		}
+		fmt.Println("Wrote", pages.Index)
+	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %d notebooks failed", failed, len(jobs))
+		return fmt.Errorf("%d of %d notebooks failed", failed, len(pages.Jobs))
 	}
 	return nil
 }

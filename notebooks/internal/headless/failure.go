@@ -37,6 +37,24 @@ func explain(err error, nb *ipynb.Notebook) error {
 	if i := slices.IndexFunc(nb.Cells, isFailed); i >= 0 && !slices.ContainsFunc(nb.Cells[i+1:], isFailed) {
 		which = fmt.Sprintf("cell %d of %d", i+1, len(nb.Cells))
 	}
+	return cellError(which, source, said)
+}
+
+// checkFigures fails if a cell of an executed notebook could not show a figure,
+// which does not stop a cell.
+func checkFigures(nb *ipynb.Notebook) error {
+	for i, cell := range nb.Cells {
+		for _, output := range cell.Outputs {
+			said := ipynb.Text(output["text"])
+			if output["name"] == "stderr" && strings.Contains(said, "plots: cannot show the figure") && !cell.MayFail() {
+				return cellError(fmt.Sprintf("cell %d of %d", i+1, len(nb.Cells)), ipynb.Text(cell.Source), said)
+			}
+		}
+	}
+	return nil
+}
+
+func cellError(which, source, said string) error {
 	return fmt.Errorf("%s failed:\n\n    | %s\n\n%s", which,
 		strings.ReplaceAll(strings.TrimSpace(source), "\n", "\n    | "), strings.TrimSpace(said))
 }

@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -38,14 +39,51 @@ func TestPlanNamesMistakes(t *testing.T) {
 func TestSaveKeepsAnEditMadeDuringTheRun(t *testing.T) {
 	dir := t.TempDir()
 	path := write(t, filepath.Join(dir, "a.ipynb"), empty)
-	jobs, err := Plan([]string{path}, dir)
+	site, err := Plan([]string{path}, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	write(t, path, "edited")
-	err = jobs[0].save(jobs[0].notebook)
+	err = site.Jobs[0].save(site.Jobs[0].notebook)
 	if text, _ := os.ReadFile(path); err == nil || string(text) != "edited" {
 		t.Errorf("got %v and %q", err, text)
+	}
+}
+
+func TestPlanKeepsSomebodyElsesIndex(t *testing.T) {
+	dir := t.TempDir()
+	paths := []string{write(t, filepath.Join(dir, "a.ipynb"), empty), write(t, filepath.Join(dir, "b.ipynb"), empty)}
+	write(t, filepath.Join(dir, "index.html"), "mine")
+	if _, err := Plan(paths, dir); err == nil || !strings.Contains(err.Error(), "index.html is not scalinglab's") {
+		t.Errorf("got %v", err)
+	}
+	if site, err := Plan(paths[:1], dir); err != nil || site.Index != "" {
+		t.Errorf("one page: got %v, %v", site, err)
+	}
+}
+
+func TestConnect(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "earlier.html"), "")
+	site, err := Plan([]string{
+		write(t, filepath.Join(dir, "a.ipynb"), empty),
+		write(t, filepath.Join(dir, "b é.ipynb"), `{"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "# 5% <b> & c"}]}`),
+	}, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for page, want := range map[string]string{
+		`<a href="b%20%C3%A9.ipynb#Part">`:       `<a href="./b%20%C3%A9.html#Part">`,
+		`<a class="x" href="./earlier.ipynb">`:   `<a class="x" href="./earlier.html">`,
+		`<a href="absent.ipynb">`:                "",
+		`<a href="https://example.com/a.ipynb">`: "",
+		`&lt;a href="a.ipynb"&gt;`:               "",
+		navigationMark: `<nav class="scalinglab-navigation"><span></span><a href="index.html">Contents</a>` +
+			`<a rel="next" href="./b%20%C3%A9.html">5% &lt;b&gt; &amp; c →</a></nav>`,
+	} {
+		if got := string(site.connect(site.Jobs[0], []byte(page))); got != cmp.Or(want, page) {
+			t.Errorf("%s became %s", page, got)
+		}
 	}
 }
 

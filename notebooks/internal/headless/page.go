@@ -2,7 +2,6 @@ package headless
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	_ "embed" // page.html.j2
 	"errors"
@@ -26,15 +25,14 @@ const (
 	mathJaxOnline = `<script defer src="https://cdnjs.cloudflare.com/ajax/libs/mathjax/3.2.2/es5/tex-svg-full.js"></script>`
 )
 
-// page returns an executed notebook as one HTML file that needs no other. It
-// is titled by the notebook's first heading, or else by name.
-func (c converter) page(ctx context.Context, nb *ipynb.Notebook, name string) ([]byte, error) {
+// page returns an executed notebook as one HTML file that needs no other.
+func (c converter) page(ctx context.Context, nb *ipynb.Notebook, title string) ([]byte, error) {
 	template := filepath.Join(c.scratch, "page.html.j2")
 	if err := os.WriteFile(template, pageTemplate, 0o600); err != nil {
 		return nil, err
 	}
 	titled := *nb
-	titled.Metadata = ipynb.Object{"title": cmp.Or(nb.Title(), name)}
+	titled.Metadata = ipynb.Object{"title": title}
 	maps.Copy(titled.Metadata, nb.Metadata)
 	page, err := c.convert(ctx, &titled, "page.html", "--to=html", "--embed-images", "--template-file="+template)
 	if err != nil {

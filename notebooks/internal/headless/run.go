@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -28,8 +27,8 @@ type Job struct {
 
 // Plan reads the notebooks and gives each a page in the folder out, so that a
 // mistake shows before anything runs.
-func Plan(paths []string, out string) ([]Job, error) {
-	var jobs []Job
+func Plan(paths []string, out string) (*Site, error) {
+	var site Site
 	sources := map[string]string{} // by page
 	for _, path := range paths {
 		original, err := os.ReadFile(path)
@@ -40,41 +39,42 @@ func Plan(paths []string, out string) ([]Job, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		page := filepath.Join(out, strings.TrimSuffix(filepath.Base(path), ".ipynb")+".html")
+		page := pagePath(out, path)
 		if other, taken := sources[page]; taken {
 			return nil, fmt.Errorf("%s and %s would both be written to %s: run them with different --out folders", other, path, page)
 		}
 		sources[page] = path
-		jobs = append(jobs, Job{Path: path, Page: page, original: original, notebook: notebook})
+		site.Jobs = append(site.Jobs, Job{Path: path, Page: page, original: original, notebook: notebook})
 	}
-	return jobs, os.MkdirAll(out, 0o755)
+	if err := site.planIndex(out); err != nil {
+		return nil, err
+	}
+	return &site, os.MkdirAll(out, 0o755)
 }
 
-// Run executes the notebook in its own folder and writes its page. With save,
+// Run executes a job's notebook in its own folder and writes its page. With save,
 // it also writes the outputs into the notebook. It stops at the first cell that
 // fails, and then writes nothing.
-func (job Job) Run(ctx context.Context, jupyter setup.Jupyter, save bool) error {
-	dir, err := filepath.Abs(filepath.Dir(job.Path))
+func (s *Site) Run(ctx context.Context, job Job, jupyter setup.Jupyter, save bool) error {
+	convert, err := newConverter(jupyter, filepath.Dir(job.Path))
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "scalinglab-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	convert := converter{jupyter: jupyter, dir: dir, scratch: scratch}
+	defer convert.close()
 
 	executed, err := convert.execute(ctx, job.notebook)
 	if err != nil {
 		return err
 	}
-	executed.Clean(aliases(jupyter.Site, dir))
-	page, err := convert.page(ctx, executed, strings.TrimSuffix(filepath.Base(job.Page), ".html"))
+	executed.Clean(aliases(jupyter.Site, convert.dir))
+	if err := checkFigures(executed); err != nil {
+		return err
+	}
+	page, err := convert.page(ctx, executed, job.title())
 	if err != nil {
 		return err
 	}
-	if err := maybe.WriteFile(job.Page, page, 0o644); err != nil || !save {
+	if err := maybe.WriteFile(job.Page, s.connect(job, page), 0o644); err != nil || !save {
 		return err
 	}
 	return job.save(executed)
@@ -116,6 +116,17 @@ type converter struct {
 	dir     string // the working directory of the cells
 	scratch string
 }
+
+func newConverter(jupyter setup.Jupyter, dir string) (converter, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return converter{}, err
+	}
+	scratch, err := os.MkdirTemp("", "scalinglab-")
+	return converter{jupyter: jupyter, dir: dir, scratch: scratch}, err
+}
+
+func (c converter) close() { _ = os.RemoveAll(c.scratch) }
 
 // convert returns the file that nbconvert makes, which is named for output.
 // The notebook goes by standard input, as nbconvert reads a name as a pattern.

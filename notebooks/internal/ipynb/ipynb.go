@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -31,6 +32,12 @@ type Cell struct {
 	Metadata       Object          `json:"metadata"`
 	Outputs        []Object        `json:"outputs,omitzero"`
 	Source         any             `json:"source"` // see Text
+}
+
+// MayFail reports whether the cell is tagged as one that shows an error.
+func (c Cell) MayFail() bool {
+	tags, _ := c.Metadata["tags"].([]any)
+	return slices.Contains(tags, "raises-exception")
 }
 
 // Parse reads a notebook.

@@ -61,10 +61,7 @@ func (s Site) installKernel(ctx context.Context) error {
 		_, err := goCommand(ctx, s.Module, "build", "./scalinglimit", "./plots", "./data")
 		return err
 	})
-	if err != nil && ctx.Err() == nil {
-		s.Log.Printf("Warning: the library does not compile, so cells that use it will fail.\n%v", err)
-	}
-	return ctx.Err()
+	return s.tolerate(ctx, err, "the library does not compile, so cells that use it will fail")
 }
 
 // CompletionDir returns the folder to put on a kernel's PATH for completion.

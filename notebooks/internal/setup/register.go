@@ -31,7 +31,7 @@ func (s Site) Register(ctx context.Context, prefix string) (string, error) {
 	}
 	var group errgroup.Group
 	group.Go(func() error { return s.installKernel(ctx) })
-	s.tryScripts(ctx)
+	group.Go(func() error { return s.tryScripts(ctx) })
 	if err := group.Wait(); err != nil {
 		return "", err
 	}

@@ -39,11 +39,8 @@ func (s Site) hasScript(script Script) bool {
 	return s.note(script.pkg) == script.version && exists(s.path(script.file))
 }
 
-// tryScripts installs both scripts, or warns that it cannot.
-func (s Site) tryScripts(ctx context.Context) {
-	if err := s.installScripts(ctx, ECharts, MathJax); err != nil && ctx.Err() == nil {
-		s.Log.Printf("Warning: %s.\n%v", withoutScripts, err)
-	}
+func (s Site) tryScripts(ctx context.Context) error {
+	return s.tolerate(ctx, s.installScripts(ctx, ECharts, MathJax), withoutScripts)
 }
 
 // installScripts fetches the missing scripts with the user's npm, or with one

@@ -30,6 +30,7 @@ type Site struct {
 	Home   string      // private state; absolute
 	Module string      // the scalinglab source that cells import; absolute, may be read-only
 	Log    *log.Logger // progress and warnings
+	Strict bool        // whether a part that the lab can start without is needed too
 
 	checkout bool // whether Module is the user's own working copy
 }
@@ -110,7 +111,7 @@ func homeError(err error) error {
 }
 
 // Install adds whatever is missing, completion aside, and returns a Jupyter
-// that knows the kernel. Scripts that cannot be fetched are only a warning.
+// that knows the kernel.
 func (s Site) Install(ctx context.Context) (Jupyter, error) {
 	if err := s.makeHome(); err != nil {
 		return Jupyter{}, err
@@ -124,11 +125,21 @@ func (s Site) Install(ctx context.Context) (Jupyter, error) {
 		jupyter, err = s.installJupyter(ctx)
 		return err
 	})
-	s.tryScripts(ctx)
+	group.Go(func() error { return s.tryScripts(ctx) })
 	if err := group.Wait(); err != nil {
 		return Jupyter{}, err
 	}
 	return jupyter, s.WriteKernelSpec(ctx, filepath.Join(s.jupyterPath(), "kernels", KernelName))
+}
+
+// tolerate turns the failure of a part that the lab can start without into a
+// warning of its consequence, unless the site is strict.
+func (s Site) tolerate(ctx context.Context, err error, consequence string) error {
+	if err == nil || s.Strict || ctx.Err() != nil {
+		return err
+	}
+	s.Log.Printf("Warning: %s.\n%v", consequence, err)
+	return nil
 }
 
 // report runs work and tells the user about it, unless it ends at once.
