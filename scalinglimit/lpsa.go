@@ -153,7 +153,7 @@ func (m LPSAModel) expand(ctx context.Context) (*lpsa.Model, error) {
 	if errors.As(err, &notConvex) || errors.Is(err, lpsa.ErrNoMinimum) {
 		return nil, fmt.Errorf("%w: %w: %s", ErrHypothesis, err, map[string]string{
 			quadraticKind:    "the Quadratic has no single minimum; change H, or add constraints",
-			leastSquaresKind: "some features repeat others; drop them, or set Ridge",
+			leastSquaresKind: "some features repeat others, or are far smaller; drop or rescale them, or set Ridge",
 			logisticKind:     "a plane separates the labels, or some features repeat others; set Ridge",
 			oracleKind:       "the objective must be strongly convex near its minimum; try a Start nearer to that",
 		}[m.problems[0].kind])
@@ -191,6 +191,27 @@ func (m LPSAModel) setUp(ctx context.Context) (*lpsaSetUp, error) {
 			model.OptimumError, model.OptimumError*model.OptimumError)}
 	}
 	return s, nil
+}
+
+// promptly runs a verb so that it returns as soon as the context is done. With many
+// variables one factorization takes seconds, and cannot be stopped: it is left to end alone.
+func promptly[T any](ctx context.Context, m LPSAModel, verb func(context.Context) (*T, error)) (*T, error) {
+	if d, _ := m.size(); d <= 200 {
+		return verb(ctx)
+	}
+	var result *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = verb(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // explain turns an engine's report of divergence into one that says what to change.

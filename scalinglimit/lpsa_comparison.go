@@ -51,6 +51,10 @@ func (b LPSAComparisonBuilder) Run() (*LPSAComparison, error) {
 
 // RunContext is Run, stopped by the context.
 func (b LPSAComparisonBuilder) RunContext(ctx context.Context) (*LPSAComparison, error) {
+	return promptly(ctx, b.simulation.model, b.run)
+}
+
+func (b LPSAComparisonBuilder) run(ctx context.Context) (*LPSAComparison, error) {
 	s, plan, err := b.simulation.prepare(ctx)
 	if err != nil {
 		return nil, err

@@ -62,6 +62,10 @@ func (b LPSALimitBuilder) Solve() (*LPSALimit, error) { return b.SolveContext(co
 
 // SolveContext is Solve, stopped by the context.
 func (b LPSALimitBuilder) SolveContext(ctx context.Context) (*LPSALimit, error) {
+	return promptly(ctx, b.model, b.solve)
+}
+
+func (b LPSALimitBuilder) solve(ctx context.Context) (*LPSALimit, error) {
 	s, err := b.model.setUp(ctx)
 	if err != nil {
 		return nil, err

@@ -225,3 +225,16 @@ func TestLPSAStatesTheErrorOfASampledOptimum(t *testing.T) {
 	wantNear(t, "the median", got.Optimum[0], 1, 4*got.OptimumError)
 	wantNear(t, "the curvature", got.Hessian.At(0, 0), math.Sqrt(2/math.Pi), 4/math.Sqrt(samples*0.02*0.4))
 }
+
+func TestLPSAFindsAnIllConditionedOptimum(t *testing.T) {
+	const d = 8 // Hilbert's matrix then has condition number 1.5e10
+	H, b := mat.NewSymDense(d, nil), make([]float64, d)
+	for i := range d {
+		for j := range d {
+			H.SetSym(i, j, 1/float64(i+j+1))
+			b[i] += 1 / float64(i+j+1)
+		}
+	}
+	limit := sl.Must(lpsaOn(sl.Quadratic(H, b)).Limit().Solve())
+	wantVector(t, "Optimum", limit.Optimum, floats.Span(make([]float64, d), 1, 1), 1e-5)
+}

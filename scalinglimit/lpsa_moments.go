@@ -71,6 +71,10 @@ func (b LPSAMomentsBuilder) Solve() (*LPSAMoments, error) {
 
 // SolveContext is Solve, stopped by the context.
 func (b LPSAMomentsBuilder) SolveContext(ctx context.Context) (*LPSAMoments, error) {
+	return promptly(ctx, b.model, b.solve)
+}
+
+func (b LPSAMomentsBuilder) solve(ctx context.Context) (*LPSAMoments, error) {
 	plan, err := b.plan()
 	if err != nil {
 		return nil, err

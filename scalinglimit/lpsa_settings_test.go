@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -149,7 +150,9 @@ func TestLPSAStopsWithItsContext(t *testing.T) {
 	alg := lpsaOn(lpsaProblem)
 	large := sl.LocalSGD(slices.Repeat([]sl.LPSAProblem{lpsaFree}, 8)...).Steps(0.1, 0.5)
 	slow := sl.StochasticGradient(3, drawQuadratic).Samples(1e8)
+	wide := sl.Quadratic(gramMatrix(rand.New(rand.NewPCG(1, 0)), 300, 3, 1), make([]float64, 300))
 	for name, work := range map[string]func(context.Context) error{
+		"factorizing": func(ctx context.Context) error { return errOf(lpsaOn(wide).Simulate().At(1e9).RunContext(ctx)) },
 		"kernel":      func(ctx context.Context) error { return errOf(alg.Simulate().At(1e12).RunContext(ctx)) },
 		"walker":      func(ctx context.Context) error { return errOf(alg.Debiased().Compare().At(1e12).RunContext(ctx)) },
 		"recursion":   func(ctx context.Context) error { return errOf(alg.Moments().At(5e10).Tolerance(0).SolveContext(ctx)) },

@@ -65,6 +65,10 @@ func (b LPSASimulationBuilder) Run() (*LPSARuns, error) { return b.RunContext(co
 
 // RunContext is Run, stopped by the context.
 func (b LPSASimulationBuilder) RunContext(ctx context.Context) (*LPSARuns, error) {
+	return promptly(ctx, b.model, b.run)
+}
+
+func (b LPSASimulationBuilder) run(ctx context.Context) (*LPSARuns, error) {
 	s, plan, err := b.prepare(ctx)
 	if err != nil {
 		return nil, err

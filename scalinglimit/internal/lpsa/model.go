@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
 )
 
 // Problem is to minimise the mean of the Parts over the Constraint. The iterate holds a copy
@@ -56,8 +57,9 @@ func (e *NotConvexError) Error() string {
 }
 
 const (
-	maxNewtonSteps = 100
-	flat           = 1e-13 // a curvature below this share of the Hessian's norm is rounding
+	maxNewtonSteps   = 100
+	usualNewtonSteps = 8
+	flat             = 1e-13 // a curvature below this share of the Hessian's norm is rounding
 )
 
 // Expand finds the optimum by Newton's method on the null space, and the model there.
@@ -67,21 +69,25 @@ func Expand(ctx context.Context, p Problem) (_ *Model, err error) {
 	p.Constraint.Flatten(m.Optimum, p.Start)
 	floats.Add(m.Optimum, p.Constraint.Point)
 
+	bar := progress.Start("Finding the optimum", usualNewtonSteps)
+	defer bar.Close()
 	last := math.Inf(1)
 	for range maxNewtonSteps {
-		if err := m.expand(ctx); err != nil {
+		unchanged, err := m.expand(ctx)
+		if err != nil {
 			return nil, err
 		}
+		bar.Add(1)
 		floor := flat * mat.Norm(m.Hessian, 1)
 		convex := len(m.Modes) == 0 || m.Curvatures[0] > floor
-		if !convex && m.constantHessian() {
+		if !convex && unchanged && !m.hasOracle() { // a user's objective may be flat only here
 			return nil, &NotConvexError{m.Curvatures[0]}
 		}
 		gradient := make([]float64, len(m.Optimum))
 		Average(gradient, m.Gradient)
 		step := m.newtonStep(gradient, floor)
 		length, size := floats.Norm(step, 2), floats.Norm(m.Optimum, 2)
-		stalled := length > last/2 && length <= 1e-6*(1+size) // rounding bars further progress
+		stalled := length > last/2 && (length <= 1e-6*(1+size) || m.Exact()) // rounding bars further progress
 		if length <= max(1e-15*size, m.OptimumError/50) || stalled {
 			if !convex {
 				return nil, &NotConvexError{m.Curvatures[0]}
@@ -99,8 +105,9 @@ func Expand(ctx context.Context, p Problem) (_ *Model, err error) {
 }
 
 // expand evaluates the model at the current Optimum, with only sampling in its error.
-func (m *Model) expand(ctx context.Context) error {
-	d, parts := len(m.Optimum), float64(len(m.Parts))
+// It reports whether the Hessian is the same as at the last point.
+func (m *Model) expand(ctx context.Context) (unchanged bool, err error) {
+	d, parts, before := len(m.Optimum), float64(len(m.Parts)), m.Hessian
 	m.Gradient, m.Hessian, m.Noise = m.Gradient[:0], mat.NewSymDense(d, nil), mat.NewSymDense(d, nil)
 	skew, doubt := make([]float64, d), mat.NewSymDense(d, nil)
 	for _, part := range m.Parts {
@@ -114,22 +121,26 @@ func (m *Model) expand(ctx context.Context) error {
 		}
 	}
 	if err := context.Cause(ctx); err != nil {
-		return err
+		return false, err
 	}
 	if !fault.Finite(mat.Norm(m.Hessian, 2) + mat.Norm(m.Noise, 2) + floats.Norm(skew, 2)) {
-		return ErrNoMinimum
+		return false, ErrNoMinimum
 	}
-	free := m.Constraint.Free
-	m.Curvatures, m.Modes = Eigen(free.Restrict(m.Hessian))
+	if unchanged = before != nil && mat.Equal(before, m.Hessian); !unchanged {
+		free := m.Constraint.Free
+		m.Curvatures, m.Modes = Eigen(free.Restrict(m.Hessian))
+		for i, mode := range m.Modes {
+			m.Modes[i] = free.Combine(d, mode)
+		}
+	}
 	var variance float64
 	for i, mode := range m.Modes {
-		m.Modes[i] = free.Combine(d, mode)
-		if m.Curvatures[i] > flat*m.Curvatures[len(m.Modes)-1] {
-			variance += floats.Dot(m.Modes[i], times(doubt, m.Modes[i])) / (m.Curvatures[i] * m.Curvatures[i])
+		if mat.Trace(doubt) > 0 && m.Curvatures[i] > flat*m.Curvatures[len(m.Modes)-1] {
+			variance += floats.Dot(mode, times(doubt, mode)) / (m.Curvatures[i] * m.Curvatures[i])
 		}
 	}
 	m.Skew, m.OptimumError = m.Modes.Coordinates(skew), math.Sqrt(max(variance, 0))
-	return nil
+	return unchanged, nil
 }
 
 func addScaled(sum *mat.SymDense, weight float64, m *mat.SymDense) {
@@ -190,9 +201,8 @@ func (p Problem) Exact() bool {
 	})
 }
 
-// constantHessian reports whether a Hessian that is singular at one point is so at all.
-func (p Problem) constantHessian() bool {
-	return !slices.ContainsFunc(p.Parts, func(part Objective) bool {
+func (p Problem) hasOracle() bool {
+	return slices.ContainsFunc(p.Parts, func(part Objective) bool {
 		_, ok := part.(*Oracle)
 		return ok
 	})

@@ -78,14 +78,14 @@ type flock struct {
 	normals *random.Stream
 
 	draws, unread []float32
-	column, flat  []float64
+	column        []float64 // scratch
 }
 
 func (q *diagonal) newFlock(first int) team {
 	d, perStep := len(q.start), q.descent.Draws()
 	f := &flock{
 		diagonal: q, ticker: q.Schedule.Ticker(), normals: random.Key{Seed: q.Seed, Trial: first}.Normals(random.Noise),
-		draws: make([]float32, perStep*vector.Batch/lanes), column: make([]float64, d), flat: make([]float64, d),
+		draws: make([]float32, perStep*vector.Batch/lanes), column: make([]float64, d),
 	}
 	for _, v := range q.start {
 		f.y = append(f.y, slices.Repeat([]float64{v}, lanes)...)
@@ -114,11 +114,30 @@ func (f *flock) advance(_ context.Context, from, to int) {
 	}
 }
 
+// project works on the member's column in place, by the shorter of the two bases. It is the
+// main cost when projections are frequent, and too short a job to repay calls to a library.
 func (f *flock) project(member int) {
 	f.coins[member].renew()
-	f.constraint.Flatten(f.flat, f.gather(member))
-	for i, v := range f.flat {
-		f.y[i*lanes+member] = v
+	y, basis, sign := f.y[member:], f.constraint.Normal, -1.0
+	rebuild := len(f.constraint.Free) < len(basis)
+	if rebuild {
+		basis, sign = f.constraint.Free, 1
+	}
+	for k, v := range basis {
+		var dot float64
+		for i, weight := range v {
+			dot += weight * y[i*lanes]
+		}
+		f.column[k] = sign * dot
+	}
+	for i := 0; rebuild && i < len(f.column); i++ {
+		y[i*lanes] = 0
+	}
+	for k, v := range basis {
+		dot := f.column[k]
+		for i, weight := range v {
+			y[i*lanes] += dot * weight
+		}
 	}
 }
 
@@ -137,4 +156,6 @@ func (f *flock) read(dst []float64, member int) int {
 	return f.coins[member].heads
 }
 
-func (f *flock) diverged(member int) bool { return slices.ContainsFunc(f.gather(member), fault.Diverged) }
+func (f *flock) diverged(member int) bool {
+	return slices.ContainsFunc(f.gather(member), fault.Diverged)
+}
