@@ -25,7 +25,13 @@ const (
 // errors, in a band of ± 1 standard deviation across trials.
 //
 // The legend tells several results apart by the settings in which they differ.
+//
+// The results of LPSA are drawn against the step on log-log axes, with fitted and predicted
+// slopes. Its moments are a line, and its limit a dashed asymptote.
 func MSE(results ...Result) Figure {
+	if slices.ContainsFunc(results, isLPSA) {
+		return lpsaMSE(results)
+	}
 	return averages("MSE", results, averager.MSE, (*sl.SteadyState).MSE).YLabel("mean squared error")
 }
 
@@ -104,6 +110,9 @@ func Curve(name string, c sl.Curve) Figure { return Figure{}.Curve(name, c) }
 func (f Figure) Curve(name string, c sl.Curve) Figure {
 	name = cmp.Or(name, c.Name)
 	f = f.panels(func(p *chart.Panel) {
+		if c.InSteps {
+			p.X.Label = cmp.Or(p.X.Label, stepLabel)
+		}
 		p.X.Label = cmp.Or(p.X.Label, timeLabel)
 		if p.Series == nil {
 			p.Y.Label = cmp.Or(p.Y.Label, c.Name)
