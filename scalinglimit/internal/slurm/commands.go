@@ -1,0 +1,110 @@
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	commandTimeout   = 5 * time.Minute // Slurm's commands retry for long when the controller is busy
+	defaultArraySize = 1001
+)
+
+// Check reports a missing command.
+func Check() error {
+	for _, name := range []string{"sbatch", "squeue", "scancel"} {
+		if _, err := exec.LookPath(name); err != nil {
+			return fmt.Errorf("Slurm's command %s is not on PATH: run the program on the cluster's login node, or leave out On to sweep on this machine", name) //nolint:staticcheck // a proper noun
+		}
+	}
+	return nil
+}
+
+// command runs one of Slurm's commands, with no shell. Its error holds what the command said.
+func command(ctx context.Context, name string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, name, args...)
+	// A task must not write to the notebook, and the user's default filters must not hide a job.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		prefix, _, _ := strings.Cut(entry, "_")
+		return prefix == "GONB" || prefix == "SQUEUE" || prefix == "SCANCEL" || strings.HasPrefix(entry, "SBATCH_WAIT=")
+	})
+	cmd.WaitDelay = time.Second
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return "", errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	} else if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return string(output), nil
+}
+
+var arrayLimits = regexp.MustCompile(`(?m)(?:^MaxArraySize\s*= *|\bmax_array_tasks=)(\d+)`)
+
+// arrayLimit is the most tasks that the cluster allows in an array.
+func arrayLimit(ctx context.Context) int {
+	config, _ := command(ctx, "scontrol", "show", "config") // a site may withhold it
+	var limits []int
+	for _, match := range arrayLimits.FindAllStringSubmatch(config, -1) {
+		limit, _ := strconv.Atoi(match[1])
+		limits = append(limits, limit)
+	}
+	if limits == nil {
+		return defaultArraySize
+	}
+	return max(1, slices.Min(limits)) // with arrays disabled, sbatch has the better error
+}
+
+// queued lists the work's pending and running jobs. They are known by their working directory, so
+// there is no record of them to be lost in a crash, or to outlive them and name another's job.
+func (w *Work) queued(ctx context.Context) (ids []string, err error) {
+	lines, err := command(ctx, "squeue", "--all", "--noheader", "--user="+strconv.Itoa(os.Getuid()), "--format=%F %Z")
+	for line := range strings.Lines(lines) {
+		if id, dir, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); dir == w.home && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// cancel ends the work's jobs, within the five seconds that a notebook grants an interrupted cell.
+func (w *Work) cancel(ctx context.Context, filters ...string) error {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
+	defer stop()
+	ids, err := w.queued(ctx)
+	if len(ids) > 0 {
+		_, err = command(ctx, "scancel", append(filters, ids...)...)
+	}
+	return err
+}
+
+// reserved are the options of sbatch that Submit sets, or that would defeat it.
+var reserved = []string{"array", "chdir", "output", "error", "parsable", "quiet", "wait", "wrap", "test-only", "clusters", "help", "usage", "version"}
+
+var optionName = regexp.MustCompile(`^[a-z][a-z0-9-]+$`)
+
+// Option returns a long option of sbatch, as one argument. An empty value makes it a flag.
+func Option(name, value string) (string, error) {
+	name = strings.TrimPrefix(name, "--")
+	switch {
+	case !optionName.MatchString(name):
+		return "", fmt.Errorf(`the option's name is %q: it must be a long name of sbatch, as in Option("mem", "4G")`, name)
+	case slices.ContainsFunc(reserved, func(full string) bool { return strings.HasPrefix(full, name) }): // sbatch takes abbreviations
+		return "", fmt.Errorf("the option --%s cannot be set, as the sweep relies on its own choice of it", name)
+	case strings.ContainsAny(value, "\x00\r\n"):
+		return "", fmt.Errorf("the value of --%s is %q: it must be one line of text", name, value)
+	case value == "":
+		return "--" + name, nil
+	}
+	return "--" + name + "=" + value, nil
+}
