@@ -1,0 +1,85 @@
+package scalinglimit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/storage"
+)
+
+// memory is the setting of Remember.
+type memory struct {
+	set   bool
+	dir   string
+	label string // the key of the user's labels; empty if there are none
+	err   error
+}
+
+func memoryIn(dir string, labels []any) memory {
+	m, hasher := memory{set: true, dir: dir}, newHasher()
+	if len(labels) > 0 {
+		m.label = hasher.Key(labels...)
+	}
+	switch {
+	case dir == "":
+		m.err = errors.New(`the directory in Remember is empty: name one, such as "results"`)
+	case hasher.Opaque:
+		m.err = errors.New("a label in Remember holds a function, a channel or a cycle, which cannot be hashed: use text, numbers, and lists or structs of them")
+	}
+	return m
+}
+
+// newHasher returns a hasher of builders. It covers every setting, but for the two that
+// cannot change a result: Workers, and Remember itself.
+func newHasher() *storage.Hasher {
+	library := reflect.TypeFor[memory]()
+	return &storage.Hasher{Skip: func(field reflect.StructField) bool {
+		return field.Type == library || field.Name == "workers" && field.PkgPath == library.PkgPath()
+	}}
+}
+
+// key returns what a result is stored under, given a hasher that has seen its settings.
+func (m memory) key(hasher *storage.Hasher, settings ...any) (string, error) {
+	key := hasher.Key(libraryVersion(), m.label, settings)
+	if m.err == nil && hasher.Opaque && m.label == "" {
+		return "", fmt.Errorf("Remember needs a label, since the settings hold a function of yours, and a function cannot be hashed: "+
+			`write Remember(%q, "version 1"), add any values that the function reads, and change the label whenever you change the function`, m.dir)
+	}
+	return key, m.err
+}
+
+// recall returns a builder's stored result, or else computes and stores it. If only the
+// storing fails, it returns both the result and the error.
+func recall[T Result](ctx context.Context, m memory, builder any, compute func(context.Context) (*T, error)) (*T, error) {
+	if !m.set {
+		return compute(ctx)
+	}
+	kind := format().kinds[reflect.TypeFor[T]()]
+	key, err := m.key(newHasher(), kind, builder)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(m.dir, kind+"-"+key+".json")
+	result, err := load[T](path)
+	if err == nil {
+		return result, nil
+	}
+	if err := storage.Prepare(m.dir); err != nil {
+		return nil, fmt.Errorf("Remember cannot write to %s: %w", m.dir, err)
+	}
+	if unreadable(err) {
+		return nil, within("Remember", err)
+	}
+	if result, err = compute(ctx); err != nil {
+		return nil, err
+	}
+	return result, within("the result is returned, but not remembered", save(path, result))
+}
+
+// unreadable reports whether a file that failed to load may yet be sound, and so must be
+// left alone. One that is absent or damaged is computed again.
+func unreadable(err error) bool { return storage.IsSystem(err) && !errors.Is(err, fs.ErrNotExist) }

@@ -1,0 +1,44 @@
+package scalinglimit
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+)
+
+// librarySource is this package and its engines. It costs nothing until it is read.
+//
+//go:embed *.go internal/*/*.go internal/*/*.s
+var librarySource embed.FS
+
+// libraryVersion names all that decides the bits of a result, besides its settings. A module's
+// version would not do, since a checkout changes while that stays the same.
+var libraryVersion = sync.OnceValue(func() string {
+	gonum := "unknown"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if module.Path == "gonum.org/v1/gonum" {
+				gonum = module.Version
+			}
+		}
+	}
+	return fmt.Sprintf("source %s, %s, gonum %s, %s", sourceDigest(librarySource), runtime.Version(), gonum, runtime.GOARCH)
+})
+
+// sourceDigest hashes every file but the tests.
+func sourceDigest(source fs.FS) string {
+	sum := sha256.New()
+	_ = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, _ error) error { // embedded files cannot fail
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
+			content, _ := fs.ReadFile(source, path)
+			fmt.Fprintf(sum, "%s %d\n%s", path, len(content), content)
+		}
+		return nil
+	})
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}

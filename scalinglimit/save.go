@@ -1,0 +1,168 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/storage"
+)
+
+// Result is what a final verb returns: the types that can be saved and loaded.
+type Result interface {
+	Limit | SteadyState | Runs | Comparison |
+		LPSALimit | LPSAMoments | LPSARuns | LPSAComparison |
+		Evidence | Paths | Potential | Correlation |
+		Arrival | Tuning | LPSATuning | Threshold | PhaseDiagram |
+		SweepTable
+}
+
+// Load reads a result that Save wrote, in this version or any earlier one:
+//
+//	runs, err := sl.Load[sl.Runs]("runs.json")
+//
+// It answers every question with the same bits as the original. A file that is cut short,
+// damaged, of another kind or from a newer version gives an error that says so.
+func Load[T Result](path string) (*T, error) { return load[T](path) }
+
+// Save writes the result as JSON, for [Load] or for Python, with every bit of each number.
+// The file appears whole or not at all. The format is in docs/saving.md.
+func (l *Limit) Save(path string) error { return save(path, l) }
+
+// Save is as [Limit.Save].
+func (s *SteadyState) Save(path string) error { return save(path, s) }
+
+// Save is as [Limit.Save].
+func (r *Runs) Save(path string) error { return save(path, r) }
+
+// Save is as [Limit.Save].
+func (c *Comparison) Save(path string) error { return save(path, c) }
+
+// Save is as [Limit.Save].
+func (l *LPSALimit) Save(path string) error { return save(path, l) }
+
+// Save is as [Limit.Save].
+func (m *LPSAMoments) Save(path string) error { return save(path, m) }
+
+// Save is as [Limit.Save].
+func (r *LPSARuns) Save(path string) error { return save(path, r) }
+
+// Save is as [Limit.Save].
+func (c *LPSAComparison) Save(path string) error { return save(path, c) }
+
+// Save is as [Limit.Save].
+func (e *Evidence) Save(path string) error { return save(path, e) }
+
+// Save is as [Limit.Save].
+func (p *Paths) Save(path string) error { return save(path, p) }
+
+// Save is as [Limit.Save].
+func (p *Potential) Save(path string) error { return save(path, p) }
+
+// Save is as [Limit.Save].
+func (c *Correlation) Save(path string) error { return save(path, c) }
+
+// Save is as [Limit.Save].
+func (a *Arrival) Save(path string) error { return save(path, a) }
+
+// Save is as [Limit.Save]. It keeps the best settings, but not the model that has them.
+func (t *Tuning) Save(path string) error { return save(path, t) }
+
+// Save is as [Limit.Save]. It keeps the best settings, but not the model that has them.
+func (t *LPSATuning) Save(path string) error { return save(path, t) }
+
+// Save is as [Limit.Save].
+func (t *Threshold) Save(path string) error { return save(path, t) }
+
+// Save is as [Limit.Save].
+func (d *PhaseDiagram) Save(path string) error { return save(path, d) }
+
+// Save is as [Limit.Save].
+func (t *SweepTable) Save(path string) error { return save(path, t) }
+
+func save[T any](path string, value *T) error {
+	if value == nil {
+		return within("cannot save "+path, errors.New("the result is nil"))
+	}
+	f := format()
+	return within("cannot save "+path, f.Save(path, storage.Header{Kind: f.kinds[reflect.TypeFor[T]()], Library: libraryVersion()}, value))
+}
+
+func load[T any](path string) (*T, error) {
+	f, value := format(), new(T)
+	if err := f.Load(path, f.kinds[reflect.TypeFor[T]()], value); err != nil {
+		return nil, within("cannot load "+path, err)
+	}
+	return value, nil
+}
+
+// fileFormat is the layout of every stored type. Each name in it is a promise to old files:
+// never change or drop one, and add fields as Optional.
+type fileFormat struct {
+	storage.Schema
+	kinds map[reflect.Type]string // of the types that are a whole file
+}
+
+var format = sync.OnceValue(func() fileFormat {
+	f := fileFormat{storage.Schema{}, map[reflect.Type]string{}}
+	f.defineModels()
+	f.definePopulations()
+	f.defineMeanField()
+	f.defineLPSA()
+	f.defineDecoupling()
+	f.defineEvidence()
+	f.defineSearches()
+	f.defineSweeps()
+	return f
+})
+
+// defineKind gives the layout of a type that is a whole file, and its name there.
+func defineKind[T any](f fileFormat, kind string, layout func(*T, *storage.Record)) {
+	f.kinds[reflect.TypeFor[T]()] = kind
+	storage.Define(f.Schema, layout)
+}
+
+// storeAsWord stores one of a few constants by its word, so that their values are free to change.
+// It takes the record's Rebuild.
+func storeAsWord[T comparable](r *storage.Record, name string, value *T, words map[T]string) {
+	word := words[*value]
+	find := func() (found T, ok bool) {
+		for constant, candidate := range words {
+			if candidate == word {
+				return constant, true
+			}
+		}
+		return found, false
+	}
+	r.Field(name, &word)
+	r.Derived(value)
+	r.Require("a known "+name, func() bool { _, ok := find(); return ok })
+	r.Rebuild(func() { *value, _ = find() })
+}
+
+// every reports whether the rule holds for each item.
+func every[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+// allOfLength reports whether each of the rows has the length.
+func allOfLength[T any](length int, rows ...[]T) bool {
+	return every(rows, func(row []T) bool { return len(row) == length })
+}
+
+// nilOrOfLength is allOfLength for rows that may be absent.
+func nilOrOfLength[T any](length int, rows ...[]T) bool {
+	return every(rows, func(row []T) bool { return row == nil || len(row) == length })
+}
+
+// rising reports whether there are values, from the least allowed, and each is above the last.
+func rising[T cmp.Ordered](values []T, least T) bool {
+	for i := 1; i < len(values); i++ {
+		if !(values[i] > values[i-1]) {
+			return false
+		}
+	}
+	return len(values) > 0 && values[0] >= least
+}

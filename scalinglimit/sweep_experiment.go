@@ -1,0 +1,211 @@
+package scalinglimit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+)
+
+// Experiment is what a [Sweep] runs at each point: the builder that Limit, Simulate or Compare
+// returns for any model, or Moments for LPSA. The table keeps these quantities of its result:
+//
+//   - for a mean-field model, "MSE", "overlap" and its other averages;
+//   - for LPSA's moments and simulations, "MSE", "bias²", "variance", "squared offset" and
+//     "projections";
+//   - for LPSA's limit, "rate", and the constants "bias²", "variance" and "jump variance";
+//   - for a comparison, both sides, and the gap in its metric, such as "gap in MSE". That of
+//     LPSA also has the limit's "asymptote" of the MSE.
+type Experiment interface {
+	fill(ctx context.Context, w rowWriter) error
+}
+
+var errNoPopulation = errors.New("Measure applies to mean-field models, and LPSA has no Population")
+
+// rowWriter reduces results to a row.
+type rowWriter struct {
+	*SweepRow
+	measures []namedMeasure
+}
+
+func (b LimitBuilder) fill(ctx context.Context, w rowWriter) error {
+	if b.times.times == nil && b.times.err == nil {
+		s, err := b.SteadyContext(ctx)
+		if err != nil {
+			return err
+		}
+		return w.meanField(&w.Theory, s.Parameters.String(), &s.Population, &s.averages, s.Notes)
+	}
+	limit, err := b.SolveContext(ctx)
+	if err != nil {
+		return err
+	}
+	return w.limit(limit)
+}
+
+func (b SimulationBuilder) fill(ctx context.Context, w rowWriter) error {
+	runs, err := b.RunContext(ctx)
+	if err != nil {
+		return err
+	}
+	return w.runs(runs)
+}
+
+func (b ComparisonBuilder) fill(ctx context.Context, w rowWriter) error {
+	both, err := b.RunContext(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.limit(both.Limit); err != nil {
+		return err
+	}
+	err = w.runs(both.Runs)
+	w.add(&w.Simulated, both.Gap())
+	return err
+}
+
+func (b LPSALimitBuilder) fill(ctx context.Context, w rowWriter) error {
+	if w.measures != nil {
+		return errNoPopulation
+	}
+	limit, err := b.SolveContext(ctx)
+	if err != nil {
+		return err
+	}
+	constant := func(name string, value float64) Curve {
+		return Curve{Name: name, InSteps: true, Times: []float64{math.Inf(1)}, Values: []float64{value}}.predicted(nil)
+	}
+	w.Settings = limit.Parameters.String()
+	w.note(limit.Notes)
+	w.add(&w.Theory, constant("rate", limit.Rate), constant(squaredBiasName, floats.Dot(limit.Bias, limit.Bias)),
+		constant(varianceName, traceOf(limit.Covariance)), constant("jump variance", traceOf(limit.JumpCovariance)))
+	return nil
+}
+
+func (b LPSAMomentsBuilder) fill(ctx context.Context, w rowWriter) error {
+	if w.measures != nil {
+		return errNoPopulation
+	}
+	moments, err := b.SolveContext(ctx)
+	if err == nil {
+		w.lpsa(&w.Theory, moments.Parameters.String(), moments)
+	}
+	return err
+}
+
+func (b LPSASimulationBuilder) fill(ctx context.Context, w rowWriter) error {
+	if w.measures != nil {
+		return errNoPopulation
+	}
+	runs, err := b.RunContext(ctx)
+	if err == nil {
+		w.lpsaRuns(runs)
+	}
+	return err
+}
+
+func (b LPSAComparisonBuilder) fill(ctx context.Context, w rowWriter) error {
+	if w.measures != nil {
+		return errNoPopulation
+	}
+	all, err := b.RunContext(ctx)
+	if err != nil {
+		return err
+	}
+	w.note(all.Notes)
+	w.lpsaRuns(all.Runs)
+	if all.Moments != nil {
+		w.lpsa(&w.Theory, w.Settings, all.Moments)
+		w.add(&w.Simulated, all.Gap())
+	}
+	if all.Limit != nil {
+		asymptote := all.Limit.MSEAt(all.Runs.Steps...)
+		asymptote.Name = "asymptote"
+		w.add(&w.Theory, asymptote)
+	}
+	return nil
+}
+
+func (w rowWriter) limit(l *Limit) error {
+	return w.meanField(&w.Theory, l.Parameters.String(), &l.Population, &l.averages, l.Notes)
+}
+
+func (w rowWriter) runs(r *Runs) error {
+	return w.meanField(&w.Simulated, r.Parameters.String()+", "+r.setUp(), &r.Population, &r.averages, r.Notes)
+}
+
+func (w rowWriter) meanField(side *[]Curve, settings string, p *Population, a *averages, notes []string) error {
+	w.Settings = settings
+	w.note(notes)
+	for _, name := range a.names {
+		w.add(side, a.curve(p, name))
+	}
+	for _, m := range w.measures {
+		curve, err := m.apply(*p, w.Knobs)
+		if slices.Contains(a.names, m.name) {
+			err = errors.New("the model has an average of that name")
+		}
+		if err != nil {
+			return within(fmt.Sprintf("Measure %q", m.name), err)
+		}
+		w.add(side, curve)
+	}
+	return nil
+}
+
+func (m namedMeasure) apply(p Population, at Knobs) (c Curve, err error) {
+	defer fault.Catch(&err)
+	defer fault.Blame("Measure", at.String)
+	if c, err = m.of(p); err != nil {
+		return c, err
+	}
+	if n := len(p.Times); !slices.Equal(c.Times, p.Times) || len(c.Values) != n || !nilOrOfLength(n, c.StdDev, c.StdErr, c.Error) {
+		return c, errors.New("its curve must have the population's Times, and one value for each")
+	}
+	c.Name = m.name
+	return c, nil
+}
+
+func (w rowWriter) lpsaRuns(r *LPSARuns) {
+	w.lpsa(&w.Simulated, r.Parameters.String()+", "+r.setUp(), r)
+}
+
+// lpsaCurves is what LPSA's moments and runs have in common.
+type lpsaCurves interface {
+	MSE() Curve
+	SquaredBias() Curve
+	Variance() Curve
+	SquaredOffset() Curve
+	Projections() Curve
+}
+
+func (w rowWriter) lpsa(side *[]Curve, settings string, result lpsaCurves) {
+	w.Settings = settings
+	w.add(side, result.MSE(), result.SquaredBias(), result.Variance(), result.SquaredOffset(), result.Projections())
+}
+
+// add puts curves on one side of the row, and their notes among the row's.
+func (w rowWriter) add(side *[]Curve, curves ...Curve) {
+	for _, c := range curves {
+		w.note(c.Notes)
+		c.Notes = nil
+		*side = append(*side, c)
+	}
+}
+
+func (w rowWriter) note(notes []string) { w.Notes = appendNew(w.Notes, notes...) }
+
+// appendNew appends the items that the list lacks.
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
