@@ -109,11 +109,12 @@ func (c *LPSAComparison) String() string {
 	columns := mse.columns(mseName + ": simulated")
 	if c.Moments != nil {
 		columns = append(columns, column{"moments", "%.6g", c.Moments.MSE().Values})
-		notes = append(notes, c.Moments.Notes[len(c.Runs.Notes):]...)
+		notes = append(notes, c.Moments.Notes...)
 	}
 	if c.Limit != nil {
 		columns = append(columns, column{"asymptote", "%.4g", c.Limit.MSEAt(c.Runs.Steps...).Values})
-		notes = append(notes, c.Limit.Notes[len(c.Runs.Notes):]...)
+		notes = append(notes, c.Limit.Notes...)
 	}
+	notes = slices.Compact(slices.Sorted(slices.Values(notes))) // the parts share some
 	return fmt.Sprintf("Comparison for %s\n%s\n%s%s", c.Runs.Parameters, c.Runs.setUp(), mse.table(columns...), noteLines(notes))
 }

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
 )
 
 // LPSARegime says which effect rules the error in the end.
@@ -89,6 +91,9 @@ func (s *lpsaSetUp) limit() (*LPSALimit, error) {
 		notes = append(notes, fmt.Sprintf("A hypothesis fails: %s. The formulas hold down to η₀ = %.3g, which is derived, not proved.", failure, least/convexity))
 	}
 	limit := m.Limit(s.schedule)
+	if !fault.Finite(floats.Dot(limit.Bias, limit.Bias) + mat.Trace(limit.Covariance) + mat.Trace(limit.JumpCovariance)) {
+		return nil, fmt.Errorf("the limit overflows, as the least curvature is only %g: rescale the problem", convexity)
+	}
 	l := &LPSALimit{
 		Parameters: s.parameters, Optimum: slices.Clone(m.Optimum), OptimumError: m.OptimumError,
 		Gradient: slices.Clone(m.Gradient), Hessian: m.Hessian, Noise: m.Noise, Convexity: convexity,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
 
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 )
@@ -181,4 +182,43 @@ func TestLPSAStopsWithItsContext(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || late.Load() > 0 {
 		t.Errorf("got %v after %d more calls", err, late.Load())
 	}
+}
+
+func TestLPSAGivesANumberOrAnErrorAtAnyScale(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		size := func(name string) float64 {
+			return rapid.SampledFrom([]float64{1, 1, 1, 1e-15, 1e-6, 1e6, 1e14, 1e-200, 0}).Draw(t, name)
+		}
+		H := mat.NewSymDense(3, scaledBy(size("H"), entriesOf(lpsaH)))
+		b := scaledBy(size("b"), lpsaB)
+		problem := sl.Quadratic(H, b).GradientNoise(mat.NewDiagDense(3, []float64{size("noise"), 0, 1}))
+		switch rapid.IntRange(0, 3).Draw(t, "kind") {
+		case 0:
+			problem = sl.LeastSquares(H, b).Ridge(size("ridge"))
+		case 1:
+			problem = sl.Logistic(H, []float64{0, 1, 1}).Ridge(size("ridge"))
+		}
+		alg := sl.LPSA(problem.SubjectTo(mat.NewDense(3, 1, []float64{size("A"), 1, 0})).EqualTo(size("c"))).
+			Steps(max(1e-15, size("η₀")), rapid.SampledFrom([]float64{1e-9, 0.7, 1}).Draw(t, "α")).
+			Projection(max(1e-15, size("γ")), rapid.SampledFrom([]float64{0, 0.5, 0.999}).Draw(t, "β"))
+		if rapid.Bool().Draw(t, "debiased") {
+			alg = alg.Debiased()
+		}
+		var values []float64
+		if both, err := alg.Compare().Trials(2).At(1, 20).Run(); err == nil {
+			values = both.Runs.MSE().Values
+		}
+		if limit, err := alg.Limit().Solve(); err == nil {
+			values = slices.Concat(values, limit.Optimum, limit.Bias, entriesOf(limit.Covariance))
+			if paths, err := limit.DiffusionPaths(1, 1, 0); err == nil {
+				values = append(values, paths[0].Values[9]...)
+			}
+		}
+		if moments, err := alg.Moments().Approximate().At(20, 1e4).Tolerance(1e-3).Solve(); err == nil {
+			values = append(values, moments.MSE().Values...)
+		}
+		if slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v - v) }) {
+			t.Fatalf("got %v with no error", values)
+		}
+	})
 }
