@@ -19,6 +19,10 @@ func Residuals(limit *sl.Limit) Figure {
 		f, windows = f.Note(fmt.Sprintf("The first %d of %d windows.", mostWindows, len(windows))), windows[:mostWindows]
 	}
 	for _, w := range windows {
+		if len(w.Residuals) == 0 {
+			f = f.Note(fmt.Sprintf("From t = %.4g to %.4g the first guess failed, and the window was halved.", w.From, w.To))
+			continue
+		}
 		iterations := sl.LinSpace(1, float64(len(w.Residuals)), len(w.Residuals))
 		name, line := fmt.Sprintf("t from %.4g to %.4g", w.From, w.To), f.Line
 		if !w.Converged {

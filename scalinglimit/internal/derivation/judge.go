@@ -46,7 +46,7 @@ func critical(tests, replicates int) float64 {
 // Exchangeability judges A.1, which must hold exactly at every dimension.
 // Like the other tests, it takes the moments at two or more increasing dimensions.
 func Exchangeability(all []Moments) Finding {
-	z, bound := critical(2*len(all), shiftPairs), math.Inf(1)
+	z := critical(2*len(all), shiftPairs)
 	for _, m := range all {
 		for _, moment := range []struct {
 			name  string
@@ -58,14 +58,14 @@ func Exchangeability(all []Moments) Finding {
 					m.Dimension, moment.name, percent(root), percent(moment.shift.StdErr/(2*root)))}
 			}
 		}
-		// A shift could be as large as its estimate plus the margin; a negative estimate is no comfort.
-		reach := func(e Estimate) float64 { return math.Sqrt(max(0, e.Value) + z*e.StdErr) }
-		bound = min(bound, max(reach(m.DriftShift), reach(m.DiffusionShift)))
 	}
+	// The smallest dimension is the sharpest. A negative estimate of a square is no comfort.
+	reach := func(e Estimate) float64 { return math.Sqrt(max(0, e.Value) + z*e.StdErr) }
+	bound := max(reach(all[0].DriftShift), reach(all[0].DiffusionShift))
 	if bound > coarsest {
 		return Finding{Inconclusive, fmt.Sprintf("Shuffling the coordinates could change their moments by %s unseen: raise Samples.", percent(bound))}
 	}
-	return Finding{Consistent, fmt.Sprintf("Shuffling the coordinates changes their moments by less than %s.", percent(bound))}
+	return Finding{Consistent, fmt.Sprintf("At n = %d, shuffling the coordinates changes their moments by less than %s.", all[0].Dimension, percent(bound))}
 }
 
 // Drift judges A.4.
