@@ -48,7 +48,7 @@ func (c csvColumn) cell(row int) string {
 
 // formulaStart matches a sign that begins a formula, wherever a spreadsheet might begin a
 // cell: it may split on semicolons or tabs, and may ignore quotes.
-var formulaStart = regexp.MustCompile(`(^|[,;\t\r\n])([\s\p{Z}\p{C}"]*[-=+@＝＋－＠])`)
+var formulaStart = regexp.MustCompile(`(^|[,;\t\r\n])([\p{Z}\p{Cf}\x00-\x08\v\f\x0e-\x1f"]*[-=+@＝＋－＠])`)
 
 // inert puts an apostrophe before anything that a spreadsheet could take for a formula.
 func inert(text string) string { return formulaStart.ReplaceAllString(text, "$1'$2") }

@@ -1,6 +1,9 @@
 package scalinglimit
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
 
 // SaveCSV writes the curve as a table for a spreadsheet, with its spread or its error.
 //
@@ -8,7 +11,11 @@ import "cmp"
 // number. Text that a spreadsheet could take for a formula gets an apostrophe before it.
 // The file appears whole or not at all.
 func (c Curve) SaveCSV(path string) error {
-	return saveCSV(path, numberColumn("t", c.Times), numberColumn(cmp.Or(c.Name, "value"), c.Values),
+	clock := "t"
+	if c.InSteps {
+		clock = "step"
+	}
+	return saveCSV(path, numberColumn(clock, c.Times), numberColumn(cmp.Or(c.Name, "value"), c.Values),
 		numberColumn("std. deviation", c.StdDev), numberColumn("std. error", c.StdErr), numberColumn("error", c.Error))
 }
 
@@ -32,4 +39,32 @@ func (r ROC) SaveCSV(path string) error {
 // SaveCSV writes one row for each dimension, as [Curve.SaveCSV] does for each time.
 func (c Convergence) SaveCSV(path string) error {
 	return saveCSV(path, countColumn("dimension", c.Dimensions), numberColumn("gap in "+c.Metric, c.Gaps), numberColumn("std. error", c.StdErr))
+}
+
+// SaveCSV writes one row for each x, as [Curve.SaveCSV] does for each time.
+func (p *Potential) SaveCSV(path string) error {
+	return saveCSV(path, numberColumn("x", p.X), numberColumn("energy", p.Energies))
+}
+
+// SaveCSV writes one row for each time and a column for each path, as [Curve.SaveCSV] does a curve.
+func (p *Paths) SaveCSV(path string) error {
+	columns := []csvColumn{numberColumn("t", p.Times), numberColumn("5% quantile", p.Low), numberColumn("95% quantile", p.High)}
+	for i, values := range p.Effective {
+		columns = append(columns, numberColumn(fmt.Sprint("effective ", i+1), values))
+	}
+	for i, values := range p.Coordinates {
+		columns = append(columns, numberColumn(fmt.Sprint("coordinate ", i+1), values))
+	}
+	return saveCSV(path, columns...)
+}
+
+// SaveCSV writes one row for each dimension, as [Curve.SaveCSV] does for each time.
+func (c *Correlation) SaveCSV(path string) error {
+	return saveCSV(path, countColumn("dimension", c.Dimensions), numberColumn("correlation of "+c.Statistic, c.Values), numberColumn("std. error", c.StdErr))
+}
+
+// SaveCSV writes one row for each lag, as [Curve.SaveCSV] does for each time.
+func (a LPSAAutocovariance) SaveCSV(path string) error {
+	return saveCSV(path, numberColumn("lag", a.Lags), numberColumn("predicted", a.Predicted),
+		numberColumn("measured", a.Measured), numberColumn("std. error", a.StdErr))
 }

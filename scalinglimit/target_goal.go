@@ -35,7 +35,7 @@ func tighten(tolerance, value float64) float64 {
 
 // course solves a model's limit at the times, showing no progress, and returns the goal's
 // curve with the limit's notes.
-func (g goal) course(ctx context.Context, model Model, tolerance float64, times ...float64) (Curve, error) {
+func (g goal) course(ctx context.Context, model meanField, tolerance float64, times ...float64) (Curve, error) {
 	blueprint, problem, err := newLimitBuilder(watched{model}).Tolerance(tolerance).problem()
 	if err != nil {
 		return Curve{}, err

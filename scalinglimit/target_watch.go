@@ -17,13 +17,15 @@ const runaway = 1e12
 // errRunaway is the fault by which a watched model's coefficients refuse their order parameters.
 var errRunaway = &fault.Error{Function: "the search", Outcome: "ran away"}
 
+var errNilModel = errors.New("the model is nil: your function must return one")
+
 // watched is a model that fails early when it is unstable. Searches meet many such settings,
 // and the solver would follow each over sixty powers of ten.
 type watched struct{ meanField }
 
 func (w watched) compile() (*blueprint, error) {
 	if w.meanField == nil {
-		return nil, errors.New("the model is nil")
+		return nil, errNilModel
 	}
 	b, err := w.meanField.compile()
 	if err != nil {

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	roughTolerance = 1e-3 // of the limits that choose among valleys
-	profilePoints  = 13
-	rivalMargin    = 0.01 // within which a rough minimum may yet be the best
+	roughTolerance        = 1e-3 // of the limits that choose among valleys
+	roughNodes, fineNodes = 2, 3 // in each stratum of a sketch, to choose a valley and to descend it
+	profilePoints         = 13
+	rivalMargin           = 0.01 // within which a rough minimum may yet be the best
 )
 
 // tuner is one search. A place in the unit cube has a coordinate for each of the dials, and
@@ -72,6 +73,9 @@ func (t *tuner[M]) model(x []float64) (M, error) {
 		}
 		return model
 	}, t.knobsAt(x))
+	if err == nil && any(model) == nil {
+		unfit = errNilModel
+	}
 	return model, cmp.Or(err, unfit)
 }
 
@@ -107,12 +111,17 @@ func (t *tuner[M]) quantity(loss float64) float64 {
 	}
 }
 
-func (t *tuner[M]) course(ctx context.Context, x []float64, tolerance float64, times ...float64) (Curve, error) {
+// course solves the limit at a place. With nodes above 0, it solves that of a sketch.
+func (t *tuner[M]) course(ctx context.Context, x []float64, nodes int, tolerance float64, times ...float64) (Curve, error) {
 	model, err := t.model(x)
 	if err != nil {
 		return Curve{}, err
 	}
-	curve, err := t.goal.course(ctx, model, tolerance, times...)
+	var solved meanField = model
+	if nodes > 0 && !t.goal.detection { // a rate is not smooth enough in the signal
+		solved = sketched{model, nodes}
+	}
+	curve, err := t.goal.course(ctx, solved, tolerance, times...)
 	if err != nil && ctx.Err() == nil && len(t.dials) > 0 {
 		err = within("at "+t.knobsAt(x).String(), err)
 	}
@@ -120,11 +129,11 @@ func (t *tuner[M]) course(ctx context.Context, x []float64, tolerance float64, t
 }
 
 // objective is the loss at the budget, solved to a tolerance.
-func (t *tuner[M]) objective(tolerance float64) search.Func {
+func (t *tuner[M]) objective(nodes int, tolerance float64) search.Func {
 	return func(ctx context.Context, x []float64) (float64, error) {
 		t.solves.Add(1)
 		defer t.bar.Add(1)
-		curve, err := t.course(ctx, x, tolerance, t.budget)
+		curve, err := t.course(ctx, x, nodes, tolerance, t.budget)
 		if unusable(err) {
 			t.unstable.Add(1)
 			return math.Inf(1), nil
@@ -138,9 +147,9 @@ func (t *tuner[M]) run(ctx context.Context) (*Tuned[M], error) {
 	t.bar = progress.Start("Tuning", float64(12*rough*rough+40*rough+3*(fine+1)*(fine+2)+profilePoints*len(t.dials)))
 	defer t.bar.Close()
 
-	valleys, err := search.Explore(ctx, t.objective(max(roughTolerance, t.tolerance)), rough)
+	valleys, err := search.Explore(ctx, t.objective(roughNodes, max(roughTolerance, t.tolerance)), rough)
 	if errors.Is(err, search.ErrNoValue) {
-		_, err = t.course(ctx, make([]float64, rough), roughTolerance, t.budget)
+		_, err = t.course(ctx, make([]float64, rough), roughNodes, roughTolerance, t.budget)
 		return nil, fmt.Errorf("no setting in the ranges is stable: %w", err)
 	} else if err != nil {
 		return nil, err
@@ -151,7 +160,7 @@ func (t *tuner[M]) run(ctx context.Context) (*Tuned[M], error) {
 		if valley.Value > valleys[0].Value+rivalMargin && best.X != nil {
 			break
 		}
-		bottom, ok, err := search.Polish(ctx, t.objective(t.tolerance), t.withAllKnots(valley.X), t.tolerance/10)
+		bottom, ok, err := search.Polish(ctx, t.objective(fineNodes, t.tolerance), t.withAllKnots(valley.X), t.tolerance/10)
 		if err != nil && !errors.Is(err, search.ErrNoValue) {
 			return nil, err
 		}
@@ -191,7 +200,7 @@ func (t *tuner[M]) report(ctx context.Context, best search.Point) (*Tuned[M], er
 	if err != nil {
 		return nil, err
 	}
-	course, err := t.course(ctx, best.X, t.tolerance, LinSpace(0, t.budget, untilPoints)...)
+	course, err := t.course(ctx, best.X, 0, t.tolerance, LinSpace(0, t.budget, untilPoints)...)
 	if err != nil {
 		return nil, err
 	}
@@ -226,7 +235,7 @@ func (t *tuner[M]) profile(ctx context.Context, best search.Point, i int) (KnobC
 			places = append(places, slices.Concat(best.X[:i], []float64{share}, best.X[i+1:]))
 		}
 	}
-	points, err := search.Evaluate(ctx, t.objective(min(100*t.tolerance, mostTolerance)), places)
+	points, err := search.Evaluate(ctx, t.objective(fineNodes, min(100*t.tolerance, mostTolerance)), places)
 	if err != nil {
 		return KnobChoice{}, err
 	}

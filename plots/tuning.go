@@ -1,0 +1,75 @@
+package plots
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/scalinglab/scalinglab/plots/internal/chart"
+	sl "github.com/scalinglab/scalinglab/scalinglimit"
+)
+
+// Arrival returns a chart of a quantity on its way to a target, with the point where it gets there.
+func Arrival(a *sl.Arrival) Figure {
+	if a == nil {
+		return failed("Arrival: the result %w", errNil)
+	}
+	f := Curve("theory", a.Course).HLine(fmt.Sprintf("target %.4g", a.Target), a.Target).withNotes(a.Notes...)
+	if !a.Reached {
+		return f.Title(fmt.Sprintf("Out of reach: the best %s is %.4g", a.Quantity, a.Best))
+	}
+	return f.Title(fmt.Sprintf("%d samples at n = %d", a.Samples, a.Dimension)).VLine(fmt.Sprintf("t = %.4g", a.Time), a.Time)
+}
+
+// Tuning returns a chart with a panel for each knob, which shows how the result suffers
+// away from its best value, and one for the schedule. Pass it tuned.Tuning.
+func Tuning(t *sl.Tuning) Figure {
+	if t == nil || len(t.Choices)+len(t.Schedule.Times) == 0 {
+		return failed("Tuning: the result %w", errNil)
+	}
+	var panels []Figure
+	var cropped bool
+	for _, c := range t.Choices {
+		panel := Line("", c.Grid, c.Profile).Points("best", []float64{c.Value}, []float64{t.Value}).
+			YLabel(fmt.Sprintf("%s at t = %g", t.Quantity, t.Budget)).Title(fmt.Sprintf("%s = %.4g", c.Knob.Name(), c.Value))
+		// Near instability an error is many powers of ten above its best.
+		if !t.Rising && t.Value > 0 && !slices.ContainsFunc(c.Profile, func(v float64) bool { return v <= 0 }) {
+			panel = panel.LogY()
+			if top := 100 * t.Value; slices.ContainsFunc(c.Profile, func(v float64) bool { return v > top }) {
+				panel, cropped = panel.YRange(t.Value/1.5, top), true
+			}
+		}
+		panels = append(panels, panel.knobOnX(c.Knob))
+	}
+	if s := t.Schedule; len(s.Times) > 0 {
+		panels = append(panels, Line("", s.Times, s.Values).XLabel(timeLabel).YLabel("step size τ").Title("The tuned schedule"))
+	}
+	f := panels[0]
+	if len(panels) > 1 {
+		f = Grid(2, panels...).Note("Each knob is turned with all else at its best.")
+	}
+	if cropped || slices.ContainsFunc(t.Choices, func(c sl.KnobChoice) bool { return slices.ContainsFunc(c.Profile, math.IsNaN) }) {
+		f = f.Note("Where a line stops or leaves the chart, the settings are unstable or far from the best.")
+	}
+	return f.withNotes(t.Notes...)
+}
+
+// LPSATuning returns a chart of the MSE against the cost so far, for the tuned schedule and
+// for the best that projects at every step. Pass it tuned.LPSATuning.
+func LPSATuning(t *sl.LPSATuning) Figure {
+	if t == nil || len(t.Spent) == 0 {
+		return failed("LPSATuning: the result %w", errNil)
+	}
+	name := func(what string, p sl.LPSAPlan) string {
+		return fmt.Sprintf("%s: %d steps, %.0f projections", what, p.Steps, p.Projections)
+	}
+	return Line(name("tuned", t.LPSAPlan), t.Spent, t.Course.Values).
+		Line(name("every step", t.EveryStep), t.EveryStep.Spent, t.EveryStep.Course.Values).
+		VLine("budget", t.Budget).LogX().LogY().YLabel("mean squared error").
+		XLabel(fmt.Sprintf("expected cost, at %g a step and %g a projection", t.GradientCost, t.ProjectionCost)).withNotes(t.Notes...)
+}
+
+// knobOnX gives the horizontal axis a knob's name and scale.
+func (f Figure) knobOnX(k sl.Knob) Figure {
+	return f.panels(func(p *chart.Panel) { p.X.Label, p.X.Log = k.Name(), k.Logarithmic() })
+}
