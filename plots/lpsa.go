@@ -314,7 +314,7 @@ func Rates(results ...Result) Figure {
 			fitted[k].X, fitted[k].Y = append(fitted[k].X, c.parameters.ProjectionPower), append(fitted[k].Y, -slope)
 		}
 	}
-	all := append(theories, fitted...)
+	all := slices.Concat(theories, fitted)
 	for i := range all {
 		if all[i].Color = chart.Color(i); len(theories) == 1 {
 			all[i].Name, _, _ = strings.Cut(all[i].Name, ", α")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -103,8 +102,9 @@ func (b LPSAMomentsBuilder) plan() (momentsPlan, error) {
 	}
 	d, size := b.model.size()
 	last, pairs := float64(steps[len(steps)-1]), float64(size)*float64(size+1)/2
-	recursion := momentsPlan{steps, 0, last * (math.Pow(float64(size), 3) + 100)}
-	accelerated := momentsPlan{steps, cmp.Or(b.tolerance, momentsTolerance), 500 * math.Pow(pairs+10, 3)}
+	cube := func(x float64) float64 { return x * x * x }
+	recursion := momentsPlan{steps, 0, last * (cube(float64(size)) + 100)}
+	accelerated := momentsPlan{steps, cmp.Or(b.tolerance, momentsTolerance), 500 * cube(pairs+10)}
 
 	useRecursion := b.tolerance == 0
 	if !b.toleranceSet && size <= maxAcceleratedSize {

@@ -30,7 +30,7 @@ func (p LPSAProblem) objective(index int) (lpsa.Objective, error) {
 			return nil, invalid(fmt.Sprintf("Logistic's labels[%d]", i), p.vector[i], "1, or else 0 or −1")
 		}
 		if slices.Contains(p.vector, 0) && slices.Contains(p.vector, -1) {
-			return nil, errors.New("Logistic's labels hold both 0 and −1: there must be two classes, 1 and one of those")
+			return nil, errors.New("the labels of Logistic hold both 0 and −1: there must be two classes, 1 and one of those")
 		}
 		return p.rows("labels", lpsa.LogisticLoss)
 	case oracleKind:

@@ -50,9 +50,14 @@ func (p LPSAParameters) Settings() []Setting {
 		variant = "debiased"
 	}
 	return []Setting{
-		{"Problem", p.Problem}, {"Dimension", fmt.Sprint(p.Dimension)}, problem,
-		{"η₀", number(p.InitialStep)}, {"α", number(p.StepDecay)},
-		{"γ", number(p.ProjectionScale)}, {"β", number(p.ProjectionPower)}, {"Variant", variant},
+		{"Problem", p.Problem},
+		{"Dimension", fmt.Sprint(p.Dimension)},
+		problem,
+		{"η₀", number(p.InitialStep)},
+		{"α", number(p.StepDecay)},
+		{"γ", number(p.ProjectionScale)},
+		{"β", number(p.ProjectionPower)},
+		{"Variant", variant},
 	}
 }
 

@@ -37,7 +37,7 @@ func (m *Model) Limit(s Schedule) Limit {
 
 	// The time since the last projection has this mean and long-run variance. It is
 	// exponential on the jump clock, except at β = 0, where it stays geometric.
-	age, variance := 1/s.Gamma, 2/math.Pow(s.Gamma, 3)
+	age, variance := 1/s.Gamma, 2/(s.Gamma*s.Gamma*s.Gamma)
 	if p := min(s.Gamma, 1); s.Beta == 0 {
 		age, variance = (1-p)/p, (1-p)*(2-p)/(p*p*p)
 	}
