@@ -7,8 +7,6 @@ import (
 	_ "unsafe" // for go:linkname
 )
 
-// Package notebooks/internal/source reads sourceTree by name.
-//
 //go:embed [0-9][0-9]-*.ipynb
-//go:linkname sourceTree
+//go:linkname sourceTree github.com/scalinglab/scalinglab/notebooks/internal/source.notebooksTree
 var sourceTree embed.FS

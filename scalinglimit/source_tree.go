@@ -1,14 +1,8 @@
 package scalinglimit
 
-import (
-	"embed"
-	_ "unsafe" // for go:linkname
-)
+import _ "unsafe" // for go:linkname
 
-// sourceTree holds this package's files, from which an installed scalinglab
-// command compiles notebook cells. Package notebooks/internal/source reads it by
-// name; the linker drops it from programs that do not.
+// An installed scalinglab command compiles notebook cells from librarySource.
+// This hands it over without adding to the API.
 //
-//go:embed *.go internal
-//go:linkname sourceTree
-var sourceTree embed.FS
+//go:linkname librarySource github.com/scalinglab/scalinglab/notebooks/internal/source.libraryTree

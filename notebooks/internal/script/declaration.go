@@ -112,8 +112,6 @@ func definitions(node ast.Decl) (names []*ast.Ident) {
 // labels. The parser's own resolution serves, as a cell has no types to check
 // until its imports are known. All that it lacks is whether the key of a literal
 // is a field, which is taken to be so unless the literal is plainly a map or array.
-//
-//nolint:staticcheck // see above
 func outerNames(file *ast.File, node ast.Decl, defined []*ast.Ident) (names []*ast.Ident) {
 	outer := map[*ast.Ident]bool{}
 	for _, id := range slices.Concat(file.Unresolved, defined) {

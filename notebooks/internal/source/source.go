@@ -3,7 +3,7 @@
 //
 // An embedding cannot reach above its package, and the module's root holds no Go
 // file. So each top-level package embeds its own tree, in a variable that is
-// linked to here by name and is no part of its API. Only go.mod and go.sum are
+// linked to one here and is no part of its API. Only go.mod and go.sum are
 // copies: go generate refreshes them, and a test fails if they are stale.
 package source
 
@@ -34,17 +34,11 @@ var (
 	goSum []byte
 )
 
-//go:linkname dataTree github.com/scalinglab/scalinglab/data.sourceTree
-var dataTree embed.FS
-
-//go:linkname notebooksTree github.com/scalinglab/scalinglab/notebooks.sourceTree
-var notebooksTree embed.FS
-
-//go:linkname plotsTree github.com/scalinglab/scalinglab/plots.sourceTree
-var plotsTree embed.FS
-
-//go:linkname libraryTree github.com/scalinglab/scalinglab/scalinglimit.sourceTree
-var libraryTree embed.FS
+//go:linkname dataTree
+//go:linkname notebooksTree
+//go:linkname plotsTree
+//go:linkname libraryTree
+var dataTree, notebooksTree, plotsTree, libraryTree embed.FS
 
 // Files holds the contents of files, by their slash-separated paths in the module.
 type Files map[string][]byte

@@ -45,15 +45,18 @@ func TestHoldsWhatTheLibraryIsBuiltFrom(t *testing.T) {
 	check(t, err)
 	top, err := filepath.Abs(root)
 	check(t, err)
-	listing := json.NewDecoder(strings.NewReader(goTool(t, "list", "-json", "./data/...", "./plots/...", "./scalinglimit/...", "./notebooks")))
+	listing := json.NewDecoder(strings.NewReader(goTool(t, "list", "-json", "-deps", "./data", "./plots", "./scalinglimit", "./notebooks")))
 	for listing.More() {
 		var pkg struct {
 			Name, Dir                                                      string
 			GoFiles, SFiles, EmbedFiles, IgnoredGoFiles, IgnoredOtherFiles []string
+			Module                                                         *struct{ Main bool }
 		}
 		check(t, listing.Decode(&pkg))
 		dir, err := filepath.Rel(top, pkg.Dir)
-		check(t, err)
+		if err != nil || pkg.Module == nil || !pkg.Module.Main {
+			continue // a dependency
+		}
 		needed := pkg.EmbedFiles
 		if pkg.Name != "notebooks" {
 			needed = slices.Concat(needed, pkg.GoFiles, pkg.SFiles, pkg.IgnoredGoFiles, pkg.IgnoredOtherFiles)
@@ -62,7 +65,7 @@ func TestHoldsWhatTheLibraryIsBuiltFrom(t *testing.T) {
 			name = filepath.ToSlash(filepath.Join(dir, name))
 			forTests := strings.HasSuffix(name, "_test.go") || strings.Contains(name, "/testdata/")
 			if _, held := files[name]; held == forTests {
-				t.Errorf("%s is held: %v; see the go:embed line in its tree's source_tree.go", name, held)
+				t.Errorf("%s is held: %v; see the go:embed line of its top-level package", name, held)
 			}
 		}
 	}
