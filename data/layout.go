@@ -31,10 +31,16 @@ func tallies(records []record) (columns []tally) {
 	return columns
 }
 
-// numericColumns returns the columns that have at least as many numbers as words.
+// numericColumns returns the columns that have at least as many numbers as words. It leaves
+// out those with few, as one row with a stray delimiter would make such a column.
 func numericColumns(records []record) []int {
-	columns := tallies(records)
-	return slices.DeleteFunc(upTo(len(columns)), func(j int) bool { return !columns[j].numeric() })
+	columns, most := tallies(records), int32(0)
+	for _, c := range columns {
+		if c.numeric() {
+			most = max(most, c.numbers())
+		}
+	}
+	return slices.DeleteFunc(upTo(len(columns)), func(j int) bool { return !columns[j].numeric() || 2*columns[j].numbers() < most })
 }
 
 // findLayout tells the values from what is above them. A header line of 0 is to be found,

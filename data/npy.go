@@ -41,6 +41,7 @@ func parseNPY(content []byte) (_ *Table, err error) {
 		return nil, fmt.Errorf("the array's header is damaged: %w", err)
 	}
 	about := reader.Header.Descr
+	about.Type = strings.Trim(about.Type, "'")
 	dtype := strings.TrimLeft(about.Type, "<>|=")
 	read := npyTypes[dtype]
 	if read == nil {

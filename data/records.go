@@ -91,7 +91,7 @@ func split(text string, delimiter rune) ([]record, error) {
 }
 
 func splitQuoted(text string, delimiter rune, lazy bool) (records []record, err error) {
-	if delimiter != ' ' && strings.Count(text, string(delimiter)) > maxCells {
+	if countDelimiters(text, delimiter) >= maxCells { // before one long line can fill the memory
 		return nil, errTooManyCells
 	}
 	reader := csv.NewReader(strings.NewReader(text))
@@ -137,4 +137,15 @@ func newRecord(line int, cells []string) record {
 		r.kinds[i] = classify(cell)
 	}
 	return r
+}
+
+// countDelimiters counts a run of spaces as one.
+func countDelimiters(text string, delimiter rune) (count int) {
+	if delimiter != ' ' {
+		return strings.Count(text, string(delimiter))
+	}
+	for range strings.FieldsSeq(text) {
+		count++
+	}
+	return count - 1
 }
