@@ -102,6 +102,10 @@ func (b ComparisonBuilder) Run() (*Comparison, error) { return b.RunContext(cont
 
 // RunContext is Run, stopped by the context.
 func (b ComparisonBuilder) RunContext(ctx context.Context) (*Comparison, error) {
+	return recall(ctx, b.simulation.memory, b, b.run)
+}
+
+func (b ComparisonBuilder) run(ctx context.Context) (*Comparison, error) {
 	if _, _, err := b.limit.problem(); err != nil {
 		return nil, err
 	}

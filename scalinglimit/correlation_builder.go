@@ -92,6 +92,10 @@ func (b CorrelationBuilder) Run() (*Correlation, error) { return b.RunContext(co
 
 // RunContext is Run, stopped by the context.
 func (b CorrelationBuilder) RunContext(ctx context.Context) (*Correlation, error) {
+	return recall(ctx, b.simulation.memory, b, b.run)
+}
+
+func (b CorrelationBuilder) run(ctx context.Context) (*Correlation, error) {
 	simulations, err := b.prepare()
 	if err != nil {
 		return nil, err

@@ -129,7 +129,11 @@ func (b CheckBuilder) NoiseShapeFunc(draw func(r *rand.Rand) float64) CheckBuild
 func (b CheckBuilder) Run() (*Evidence, error) { return b.RunContext(context.Background()) }
 
 // RunContext is Run, stopped by the context.
-func (b CheckBuilder) RunContext(ctx context.Context) (_ *Evidence, err error) {
+func (b CheckBuilder) RunContext(ctx context.Context) (*Evidence, error) {
+	return recall(ctx, b.run.memory, b, b.weigh)
+}
+
+func (b CheckBuilder) weigh(ctx context.Context) (_ *Evidence, err error) {
 	defer fault.Catch(&err)
 	run, err := b.prepare()
 	if err != nil {

@@ -26,6 +26,7 @@ type LimitBuilder struct {
 	times     timetable
 	tolerance float64
 	method    Method
+	memory    memory
 }
 
 func newLimitBuilder(model meanField) LimitBuilder {
@@ -62,6 +63,10 @@ func (b LimitBuilder) Solve() (*Limit, error) { return b.SolveContext(context.Ba
 
 // SolveContext is Solve, stopped by the context.
 func (b LimitBuilder) SolveContext(ctx context.Context) (*Limit, error) {
+	return recall(ctx, b.memory, b, b.solve)
+}
+
+func (b LimitBuilder) solve(ctx context.Context) (*Limit, error) {
 	model, problem, err := b.problem()
 	if err != nil {
 		return nil, err
@@ -91,6 +96,10 @@ func (b LimitBuilder) Steady() (*SteadyState, error) { return b.SteadyContext(co
 
 // SteadyContext is Steady, stopped by the context.
 func (b LimitBuilder) SteadyContext(ctx context.Context) (*SteadyState, error) {
+	return recall(ctx, b.memory, b, b.steady)
+}
+
+func (b LimitBuilder) steady(ctx context.Context) (*SteadyState, error) {
 	model, problem, err := b.problem()
 	if err != nil {
 		return nil, err

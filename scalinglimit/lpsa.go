@@ -74,7 +74,7 @@ func (m LPSAModel) Debiased() LPSAModel {
 }
 
 // Limit begins the prediction for infinitely many steps.
-func (m LPSAModel) Limit() LPSALimitBuilder { return LPSALimitBuilder{m} }
+func (m LPSAModel) Limit() LPSALimitBuilder { return LPSALimitBuilder{model: m} }
 
 // Moments begins the mean and covariance after given numbers of steps, with no sampling.
 func (m LPSAModel) Moments() LPSAMomentsBuilder { return LPSAMomentsBuilder{model: m} }

@@ -51,7 +51,7 @@ func (b LPSAComparisonBuilder) Run() (*LPSAComparison, error) {
 
 // RunContext is Run, stopped by the context.
 func (b LPSAComparisonBuilder) RunContext(ctx context.Context) (*LPSAComparison, error) {
-	return promptly(ctx, b.simulation.model, b.run)
+	return recall(ctx, b.simulation.memory, b, func(ctx context.Context) (*LPSAComparison, error) { return promptly(ctx, b.simulation.model, b.run) })
 }
 
 func (b LPSAComparisonBuilder) run(ctx context.Context) (*LPSAComparison, error) {

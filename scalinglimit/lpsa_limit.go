@@ -55,7 +55,10 @@ type LPSALimit struct {
 }
 
 // LPSALimitBuilder sets up the limits of LPSA.
-type LPSALimitBuilder struct{ model LPSAModel }
+type LPSALimitBuilder struct {
+	model  LPSAModel
+	memory memory
+}
 
 // Solve finds the optimum and the limits. If a hypothesis of the theorems fails, the error
 // says which, and matches [ErrHypothesis]. One failure gets a note instead: at α = 1 the
@@ -64,7 +67,7 @@ func (b LPSALimitBuilder) Solve() (*LPSALimit, error) { return b.SolveContext(co
 
 // SolveContext is Solve, stopped by the context.
 func (b LPSALimitBuilder) SolveContext(ctx context.Context) (*LPSALimit, error) {
-	return promptly(ctx, b.model, b.solve)
+	return recall(ctx, b.memory, b, func(ctx context.Context) (*LPSALimit, error) { return promptly(ctx, b.model, b.solve) })
 }
 
 func (b LPSALimitBuilder) solve(ctx context.Context) (*LPSALimit, error) {

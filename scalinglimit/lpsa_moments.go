@@ -35,6 +35,7 @@ type LPSAMomentsBuilder struct {
 	tolerance    float64
 	toleranceSet bool
 	approximate  bool
+	memory       memory
 }
 
 // At sets the numbers of steps after which to record, up to 10¹⁵. They are sorted and made unique.
@@ -70,7 +71,7 @@ func (b LPSAMomentsBuilder) Solve() (*LPSAMoments, error) {
 
 // SolveContext is Solve, stopped by the context.
 func (b LPSAMomentsBuilder) SolveContext(ctx context.Context) (*LPSAMoments, error) {
-	return promptly(ctx, b.model, b.solve)
+	return recall(ctx, b.memory, b, func(ctx context.Context) (*LPSAMoments, error) { return promptly(ctx, b.model, b.solve) })
 }
 
 func (b LPSAMomentsBuilder) solve(ctx context.Context) (*LPSAMoments, error) {

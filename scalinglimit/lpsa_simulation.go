@@ -20,6 +20,7 @@ type LPSASimulationBuilder struct {
 	trials, workers  int
 	seed             uint64
 	paths, pathsFrom int
+	memory           memory
 }
 
 // At sets the numbers of steps after which to record. They are sorted and made unique.
@@ -65,7 +66,7 @@ func (b LPSASimulationBuilder) Run() (*LPSARuns, error) { return b.RunContext(co
 
 // RunContext is Run, stopped by the context.
 func (b LPSASimulationBuilder) RunContext(ctx context.Context) (*LPSARuns, error) {
-	return promptly(ctx, b.model, b.run)
+	return recall(ctx, b.memory, b, func(ctx context.Context) (*LPSARuns, error) { return promptly(ctx, b.model, b.run) })
 }
 
 func (b LPSASimulationBuilder) run(ctx context.Context) (*LPSARuns, error) {

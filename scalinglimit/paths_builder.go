@@ -97,6 +97,10 @@ func (b PathsBuilder) Run() (*Paths, error) { return b.RunContext(context.Backgr
 
 // RunContext is Run, stopped by the context.
 func (b PathsBuilder) RunContext(ctx context.Context) (*Paths, error) {
+	return recall(ctx, b.simulation.memory, b, b.run)
+}
+
+func (b PathsBuilder) run(ctx context.Context) (*Paths, error) {
 	n := b.simulation.dimension
 	s, err := b.simulation.Dimension(cmp.Or(n, 1)).Trials(1).prepare()
 	if err != nil {

@@ -22,6 +22,7 @@ type PotentialBuilder struct {
 	limit  LimitBuilder
 	given  givenSignal
 	window []float64 // lo and hi; nil for the default
+	memory memory
 }
 
 func newPotentialBuilder(model meanField) PotentialBuilder {
@@ -65,6 +66,10 @@ func (b PotentialBuilder) Solve() (*Potential, error) { return b.SolveContext(co
 
 // SolveContext is Solve, stopped by the context.
 func (b PotentialBuilder) SolveContext(ctx context.Context) (*Potential, error) {
+	return recall(ctx, b.memory, b, b.solve)
+}
+
+func (b PotentialBuilder) solve(ctx context.Context) (*Potential, error) {
 	return b.build(func() (Population, []string, error) {
 		limit, err := b.limit.SolveContext(ctx)
 		if err != nil {
@@ -79,6 +84,10 @@ func (b PotentialBuilder) Steady() (*Potential, error) { return b.SteadyContext(
 
 // SteadyContext is Steady, stopped by the context.
 func (b PotentialBuilder) SteadyContext(ctx context.Context) (*Potential, error) {
+	return recall(ctx, b.memory, []any{b, "steady"}, b.steady)
+}
+
+func (b PotentialBuilder) steady(ctx context.Context) (*Potential, error) {
 	return b.build(func() (Population, []string, error) {
 		steady, err := b.limit.SteadyContext(ctx)
 		if err != nil {

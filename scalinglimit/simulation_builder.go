@@ -17,6 +17,7 @@ type SimulationBuilder struct {
 	seed                       uint64
 	inputs, noise              sampleLaw
 	keep                       int // 0 for the default
+	memory                     memory
 }
 
 func newSimulationBuilder(model meanField) SimulationBuilder {
@@ -100,6 +101,10 @@ func (b SimulationBuilder) Run() (*Runs, error) { return b.RunContext(context.Ba
 
 // RunContext is Run, stopped by the context.
 func (b SimulationBuilder) RunContext(ctx context.Context) (*Runs, error) {
+	return recall(ctx, b.memory, b, b.run)
+}
+
+func (b SimulationBuilder) run(ctx context.Context) (*Runs, error) {
 	s, err := b.prepare()
 	if err != nil {
 		return nil, err
