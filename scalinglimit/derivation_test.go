@@ -199,7 +199,7 @@ func TestCheckMeasuresTheExactMoments(t *testing.T) {
 	for _, bin := range evidence.Moments[1].Bins {
 		diffusion += bin.Share * bin.Diffusion.Value
 	}
-	unit := math.Pow(τ*τ/diffusion, 2)
+	unit := math.Pow(τ, 4) / (diffusion * diffusion)
 	for _, m := range evidence.Moments {
 		n := float64(m.Dimension)
 		want := func(what string, got sl.Measurement, exact float64) {
@@ -254,7 +254,7 @@ func TestCheckRefusesBadInput(t *testing.T) {
 		"Update is nil":              own.Update(nil).Check(),
 		"no OrderParameter named":    quickCheck(own.Drift(func(c sl.Coordinate) float64 { return c.Order("Q") }).Check()),
 		"Diffusion":                  own.Diffusion(func(sl.State) float64 { return math.NaN() }).Check(),
-		"index out of range":         own.Update(func(s sl.Step) { s.X[len(s.X)] = 0 }).Check().At(0),
+		"index out of range":         own.Update(func(s sl.Step) { s.X[1000] = 0 }).Check().At(0),
 		"one step made a coordinate": own.Update(func(s sl.Step) { s.X[3] = math.NaN() }).Check().At(0),
 	} {
 		wantError(t, errOf(check.Run()), words)
