@@ -50,7 +50,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 	for s.blur.until = first; ; s.blur.until /= 2 {
 		diffusion := s.meanDiffusion(s.blur.until)
 		s.blur.length = math.Sqrt(diffusion * s.blur.until)
-		if !(s.blur.length*s.driftStep(probes, p.Lean, s.blur.length) > diffusion) {
+		if !(s.blur.length*s.driftStep(p, probes, s.blur.length) > diffusion) {
 			break
 		}
 	}
@@ -74,9 +74,9 @@ func (s *solver) meanDiffusion(until float64) (mean float64) {
 	return mean
 }
 
-// driftStep is the most that the drift changes within a distance of 0, where penalties
-// have their kinks, or of the starts that the points give.
-func (s *solver) driftStep(points []float64, lean, distance float64) (most float64) {
+// driftStep is the most that the drift changes within a distance of the start: at the probes
+// of its z, and at 0 if that is in reach, since penalties have their kinks there.
+func (s *solver) driftStep(p *Problem, probes []float64, distance float64) (most float64) {
 	drift := func(x, signal float64) float64 {
 		g := -s.base.Stiffness * x
 		if s.eq.Force != nil {
@@ -87,10 +87,15 @@ func (s *solver) driftStep(points []float64, lean, distance float64) (most float
 		}
 		return g
 	}
+	lo, hi := p.Start.Range()
 	for _, l := range s.lanes {
-		for _, z := range append(points, -lean*l.signal) { // the last is at x = 0
-			x := lean*l.signal + z
-			most = max(most, math.Abs(drift(x+distance, l.signal)-drift(x-distance, l.signal)))
+		shift := p.Lean * l.signal
+		probe := func(x float64) { most = max(most, math.Abs(drift(x+distance, l.signal)-drift(x-distance, l.signal))) }
+		for _, z := range probes {
+			probe(shift + z)
+		}
+		if shift+lo < distance && shift+hi > -distance {
+			probe(0)
 		}
 	}
 	return most
