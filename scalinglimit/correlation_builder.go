@@ -92,7 +92,7 @@ func (b CorrelationBuilder) Run() (*Correlation, error) { return b.RunContext(co
 
 // RunContext is Run, stopped by the context.
 func (b CorrelationBuilder) RunContext(ctx context.Context) (*Correlation, error) {
-	return recall(ctx, b.simulation.memory, b, b.run)
+	return recall(ctx, b.simulation.memory, b.settings(), b.run)
 }
 
 func (b CorrelationBuilder) run(ctx context.Context) (*Correlation, error) {

@@ -1,5 +1,7 @@
 package scalinglimit
 
+import "reflect"
+
 // Remember stores the result in a directory, and returns the stored one whenever the same
 // computation is asked for again, from any cell or program. Its key covers the library's
 // version and every setting but Workers, which cannot change a result.
@@ -74,4 +76,13 @@ func (b PotentialBuilder) Remember(dir string, labels ...any) PotentialBuilder {
 func (b CorrelationBuilder) Remember(dir string, labels ...any) CorrelationBuilder {
 	b.simulation.memory = memoryIn(dir, labels)
 	return b
+}
+
+// settings is the builder as Remember sees it: the library's own statistic needs no label.
+func (b CorrelationBuilder) settings() any {
+	builtIn := reflect.ValueOf(b.statistic.of).Pointer() == reflect.ValueOf(squaredError).Pointer()
+	if builtIn {
+		b.statistic.of = nil
+	}
+	return []any{b, builtIn}
 }
