@@ -194,7 +194,10 @@ func newLimit(model *blueprint, problem *fokker.Problem, solved *fokker.Result) 
 		limit.Notes = append(limit.Notes,
 			"The diffusion has all but vanished, and the density has collapsed to points. They are shown with a tiny width, so an MSE below about 1e-11 means 0.")
 	}
-	if solved.DistributionError > problem.Tolerance {
+	if solved.Marginal {
+		limit.Notes = append(limit.Notes, fmt.Sprintf(
+			"The state is marginal, as at a threshold or with a conserved quantity, so it may be off by %.1g, beyond the tolerance.", solved.AverageError))
+	} else if solved.DistributionError > problem.Tolerance {
 		limit.Notes = append(limit.Notes, fmt.Sprintf(
 			"The averages meet the tolerance, but densities and shares are good only to %.1g, as the signal is continuous and each coordinate's spread is small beside its range.",
 			solved.DistributionError))

@@ -36,6 +36,13 @@ func TestOjaIsTheClosedForm(t *testing.T) {
 	}
 }
 
+func TestSteadyStateAtTheThresholdOwnsUpToItsError(t *testing.T) {
+	steady := sl.Must(oja.SNR(0.25).Limit().Steady())
+	wantNear(t, "overlap", steady.Overlap(), 0, steady.Diagnostics.Error)
+	wantNote(t, steady.Notes, "marginal")
+	wantNear(t, "overlap just above", sl.Must(oja.SNR(0.2501).Limit().Steady()).Overlap(), ojaOverlap(0.5, 0.2501, 0.1, 1e7), 1e-5)
+}
+
 func TestPCASimulationAgreesWithTheLimit(t *testing.T) {
 	const n, trials = 1000, 24
 	for name, model := range map[string]sl.PCAModel{"Oja": oja, "sparse": sparsePCA, "leaning": sparsePCA.Signal(sl.Rademacher).StartOverlap(0.5)} {

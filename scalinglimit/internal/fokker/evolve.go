@@ -37,6 +37,7 @@ type solver struct {
 	leeways    []float64 // the error that each average can bear
 	base       Field
 	work       Work
+	marginal   bool              // the steady state is not pinned down in some direction
 	effort     int               // cell steps since the last time that was asked for
 	onStep     func(end float64) // if not nil, called before each step is kept
 

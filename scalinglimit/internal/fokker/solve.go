@@ -32,6 +32,9 @@ type Result struct {
 	// DistributionError is the largest error of a distribution function. It exceeds the
 	// tolerance only if a continuous signal needs more strata than are allowed, or with AveragesOnly.
 	DistributionError float64
+	// Marginal says that a steady state has a direction in which nothing restores it.
+	// Its errors then exceed the tolerance.
+	Marginal bool
 }
 
 // ToleranceError says that a problem is too sensitive for its tolerance.

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNoSteadyState says that no Gibbs law reproduces its own order parameters.
-var ErrNoSteadyState = errors.New("no density of finite mass reproduces its own order parameters")
+var ErrNoSteadyState = errors.New("this start leads to no density of finite mass that reproduces its own order parameters")
 
 // Steady solves for a steady state: the Gibbs law whose averages are the order parameters
 // that define it, found by Newton's method. There can be several. A rough pass from the
@@ -52,6 +52,13 @@ func Steady(ctx context.Context, p Problem) (result *Result, others [][]float64,
 	if err != nil {
 		return nil, nil, err
 	}
+	if result.Marginal = last.marginal; result.Marginal {
+		// At a threshold the gap goes as the cube of the distance from the root.
+		doubt := 2 * math.Cbrt(last.balanced())
+		result.Floor += doubt
+		result.AverageError += doubt
+		result.DistributionError += doubt
+	}
 	return result, last.otherStates(ctx), context.Cause(ctx)
 }
 
@@ -87,13 +94,16 @@ func (s *solver) balance(ctx context.Context, guess []float64) bool {
 		if move == nil {
 			return false
 		}
-		if max(relativeSize(gap, orders), relativeSize(move, orders)) < max(1e-3*s.tolerance, 1e-13) {
+		if max(relativeSize(gap, orders), relativeSize(move, orders)) < s.balanced() {
 			return s.imbalance(orders) != nil
 		}
 		orders, gap = s.descend(orders, gap, move)
 	}
 	return false
 }
+
+// balanced is the size of a gap that counts as closed.
+func (s *solver) balanced() float64 { return max(1e-3*s.tolerance, 1e-13) }
 
 // descend takes as much of Newton's move as makes the gap smaller. Failing that it
 // moves across the gap, as the fixed-point iteration would.
@@ -119,8 +129,8 @@ func (s *solver) imbalance(orders []float64) (gap []float64) {
 	return floats.SubTo(make([]float64, len(orders)), s.averages[:len(orders)], orders)
 }
 
-// newton returns the shortest move that would close the gap. A conserved quantity makes
-// the Jacobian singular, and the move then leaves that quantity be.
+// newton returns the shortest move that would close the gap. A threshold or a conserved
+// quantity makes the Jacobian singular, and the move then leaves that direction be.
 func (s *solver) newton(orders, gap []float64) []float64 {
 	n := len(orders)
 	jacobian := mat.NewDense(n, n, nil)
@@ -141,7 +151,7 @@ func (s *solver) newton(orders, gap []float64) []float64 {
 		return nil
 	}
 	rank := svd.Rank(1e-6)
-	if rank == 0 {
+	if s.marginal = rank < n; rank == 0 {
 		return nil
 	}
 	var move mat.VecDense
