@@ -164,3 +164,12 @@ func BenchmarkLPSAMoments(b *testing.B) {
 		}
 	}
 }
+
+func TestLPSARateIsNotTightWithNoSkew(t *testing.T) {
+	round := sl.Quadratic(mat.NewDiagDense(3, []float64{1, 1, 1}), lpsaB).GradientNoise(lpsaNoise).SubjectTo(lpsaSum)
+	alg := lpsaOn(round).Projection(0.5, 0.8)
+	limit, mse := sl.Must(alg.Limit().Solve()), sl.Must(alg.Moments().At(1e11, 1e12).Solve()).MSE()
+	wantNote(t, limit.Notes, "PHg = 0")
+	wantNear(t, "slope", sl.Must(mse.Slope(1e11, 1e12)), -0.7, 0.001)
+	wantRatios(t, "MSE", mse.Values, limit.MSEAt(1e11, 1e12).Values, 0.002) // 1/(nη) is 0.001
+}
