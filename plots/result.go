@@ -13,7 +13,8 @@ import (
 // Result is a *[sl.Limit], *[sl.Runs], *[sl.Comparison] or *[sl.SteadyState],
 // which one chart may mix freely. The charts of densities and ROC curves also
 // take an [sl.Population] or an [sl.PopulationPair], such as both.GivenNonzero().
-// Any other type gives the figure an error.
+// The charts of LPSA, [MSE] among them, take its limits, moments, runs and
+// comparisons. Any other type gives the figure an error.
 type Result interface {
 	fmt.Stringer
 }
