@@ -150,7 +150,7 @@ func (f CSVFormat) table(parts layout, width int) *Table {
 	columns = append(columns, make([]tally, width-len(columns))...)
 	marks := f.marks(columns)
 	plainPoints := f.delimiter != ';' && f.delimiter != '\t' && !slices.Contains(marks, ',')
-	t := &Table{rows: len(parts.body), width: width, header: parts.header.cells, cells: &sheet{parts, marks, plainPoints}}
+	t := &Table{rows: len(parts.body), width: width, header: parts.header.cells, cells: &sheet{parts, marks, plainPoints}, doubt: parts.doubt}
 	headed := parts.header.line > 0
 	for j, c := range columns {
 		labels := headed && j == 0 && t.heading(0) == ""

@@ -106,6 +106,8 @@ func TestFaultsAreLocated(t *testing.T) {
 		"NaN\n2\n":                             "line 1, column 1: the value is missing",
 		"w\n1\ntwo\n3\n":                       `line 3, column 1 ("w"): "two" is not a number`,
 		"w\nabout 5\n2\n3\n":                   `line 2, column 1 ("w"): "about 5" is not a number`,
+		"name,w\na,oops\nb,2\nc,3\n":           `line 2, column 2: "oops" is not a number`,
+		"w\nunknown\n2\n3\n":                   `line 2, column 1: "unknown" is not a number`,
 		"1.2.3\n2\n3\n":                        `line 1, column 1: "1.2.3" is not a number`,
 		"1.5,x,2.5\n":                          `line 1, column 2: "x" is not a number`,
 		"w\n1e999\n":                           "too large",
@@ -167,7 +169,7 @@ func TestTable(t *testing.T) {
 	if text := table.String(); !strings.Contains(text, "commas, with the header on line 2 and values on lines 3 to 4") {
 		t.Errorf("the summary is %q", text)
 	}
-	for name, words := range map[string]string{" x": "columns 3 and 4 are both named", "y": `the columns are "id"`, "id": `"p" is not a number`} {
+	for name, words := range map[string]string{"_x": "columns 3 and 4 are both named", "y": `the columns are "id"`, "id": `"p" is not a number`} {
 		_, err := table.Column(name)
 		wantFailure(t, name, err, words)
 	}

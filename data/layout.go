@@ -12,6 +12,7 @@ type layout struct {
 	titles []record // above the values, the header aside
 	header record   // with line 0 if there is none
 	body   []record
+	doubt  error // why the header may be a row of bad values; asking for a column by name settles it
 }
 
 // tally counts the kinds of cell in a column.
@@ -68,12 +69,7 @@ func findLayout(records []record, headerLine int) (layout, error) {
 		if !isHeader(records[i], numeric) || len(numeric) == 1 && isAnnotated(records[:i+1], numeric) {
 			continue
 		}
-		// Of two such rows together, the lower gives units or is a row of bad values.
-		if i > 0 && !records[i].gap && len(records[i].cells) > 1 && isHeader(records[i-1], numeric) &&
-			len(records[i-1].cells) >= len(records[i].cells) && !isComment(records[i-1]) && isUnits(records[i], numeric, records[full]) {
-			return layout{append(slices.Clone(records[:i-1]), records[i]), uncomment(records[i-1]), records[i+1:]}, nil
-		}
-		return headedAt(records, i, numeric), nil
+		return chooseHeader(records, i, numeric, records[full]), nil
 	}
 
 	for first > 0 && (!isTitle(records[first-1], numeric) || len(numeric) == 1 && isAnnotated(records[:first], numeric)) {
@@ -89,8 +85,26 @@ func findLayout(records []record, headerLine int) (layout, error) {
 	return l, l.checkHeadless(numeric)
 }
 
+// chooseHeader takes record i for the header, unless it gives the units of one just above.
+func chooseHeader(records []record, i int, numeric []int, values record) layout {
+	l, lower := headedAt(records, i, numeric), records[i]
+	if i == 0 || lower.gap {
+		return l
+	}
+	switch upper := records[i-1]; {
+	case !isHeader(upper, numeric) || isComment(upper) || len(upper.cells) < len(lower.cells):
+	case isUnits(lower, numeric, values):
+		l.titles, l.header = append(slices.Clone(records[:i-1]), lower), upper
+	case len(upper.cells) > 1 || !strings.Contains(upper.cell(0), " "): // so it is hardly a title
+		j := numeric[len(numeric)-1]
+		l.doubt = errorAt(lower.line, j+1, "%s is not a number; if this line is the header, not line %d, read the file with CSV().Header(%d)",
+			quote(lower.cell(j)), upper.line, lower.line)
+	}
+	return l
+}
+
 func headedAt(records []record, i int, numeric []int) layout {
-	l := layout{records[:i], uncomment(records[i]), records[i+1:]}
+	l := layout{titles: records[:i], header: uncomment(records[i]), body: records[i+1:]}
 	if len(l.body) > 1 && isBracketed(l.body[0], numeric) {
 		l.body = l.body[1:]
 	}

@@ -21,6 +21,7 @@ type Table struct {
 	numeric     []int    // the columns that hold numbers, less a column of row labels
 	cells       cells
 	notes       []string // how the file was read
+	doubt       error    // why columns can be had only by name
 }
 
 // cells gives a table's values, by row and column from 0.
@@ -137,6 +138,8 @@ func (t *Table) choose(names []string) (columns []int, err error) {
 	switch {
 	case t.Rows() == 0:
 		return nil, errEmptyTable
+	case len(names) == 0 && t.doubt != nil:
+		return nil, inFile(t.path, t.doubt)
 	case len(names) == 0 && len(t.numeric) == 0:
 		return nil, t.fail("no column holds numbers")
 	case len(names) == 0:
