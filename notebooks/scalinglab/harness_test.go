@@ -25,7 +25,8 @@ import (
 // patience bounds each wait. It only keeps a hang from using up the whole run.
 const patience = 5 * time.Minute
 
-// program is the command under test, as built by TestMain.
+// program is the command under test, as built by TestMain. It runs outside the
+// checkout, and so from the source that it carries.
 var program string
 
 // TestMain builds the command. Unless SCALINGLAB_HOME names a set-up to reuse,
@@ -44,6 +45,9 @@ func TestMain(m *testing.M) {
 		if err := os.Setenv("SCALINGLAB_HOME", filepath.Join(dir, "état privé")); err != nil {
 			log.Panic(err)
 		}
+	}
+	if err := os.Setenv("SCALINGLAB_TUTORIALS", filepath.Join(dir, "mes cours")); err != nil {
+		log.Panic(err)
 	}
 	m.Run()
 }
@@ -70,6 +74,17 @@ func scalinglab(t *testing.T, dir string, args ...string) (string, int) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return string(output), cmd.ProcessState.ExitCode()
+}
+
+// succeed runs a program in dir, with env added, and returns its standard output.
+func succeed(t *testing.T, dir string, env []string, argv ...string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	defer cancel()
+	cmd := proc.Command(ctx, argv[0], argv[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	return must(proc.Output(cmd))(t)
 }
 
 // writeNotebook saves cells in dir. One that starts with # is prose.

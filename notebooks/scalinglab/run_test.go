@@ -4,11 +4,14 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/scalinglab/scalinglab/notebooks/internal/proc"
 )
@@ -26,8 +29,26 @@ func TestEveryTutorialRuns(t *testing.T) {
 			b := openBrowser(t, fileURL(dir, "pages", name+".html"))
 			await[bool](b, `document.querySelector(".scalinglab-chart") && !document.querySelector(".scalinglab-figure img")`)
 			b.checkFormulas()
+			if n := b.count(`a[href*=".ipynb"]:not([href^="http"])`); n > 0 {
+				t.Errorf("%d links lead to no page", n)
+			}
 		})
 	}
+	t.Run("index", func(t *testing.T) {
+		b := openBrowser(t, fileURL(dir, "pages", "index.html"))
+		if n := b.count("ol li a"); n != len(paths) {
+			t.Errorf("it lists %d of %d tutorials", n, len(paths))
+		}
+		for _, step := range [][2]string{
+			{"ol li a", "01-"}, {`[rel="next"]`, "02-"}, {`[rel="prev"]`, "01-"}, {`nav [href="index.html"]`, "index"},
+		} {
+			address := await[string](b, fmt.Sprintf("document.querySelector(%q)?.href", step[0]))
+			if b.do(chromedp.Navigate(address)); !strings.HasPrefix(filepath.Base(address), step[1]) {
+				t.Fatalf("%s leads to %s", step[0], address)
+			}
+		}
+		b.see("h1", "Contents")
+	})
 }
 
 func fileURL(elem ...string) string {
@@ -81,18 +102,22 @@ func TestFailingCellFailsTheRun(t *testing.T) {
 	typo := writeNotebook(t, dir, "typo.ipynb", "# Title", "%%\nnoSuchFunction()", leaveMark)
 	before := must(os.ReadFile(typo))(t)
 	writeNotebook(t, dir, "panic.ipynb", "%%\npanic(\"out of \" + \"cheese\")")
+	writeNotebook(t, dir, "figure.ipynb", "%%\nplots.Line(\"\", nil, nil).Show()")
 	writeNotebook(t, dir, "fine.ipynb", "%%\nfmt.Println(1)")
 
-	output, code := scalinglab(t, dir, "run", "--save", "--out=.", "typo.ipynb", "panic.ipynb", "fine.ipynb")
+	output, code := scalinglab(t, dir, "run", "--save", "--out=.", "typo.ipynb", "panic.ipynb", "figure.ipynb", "fine.ipynb")
 	if code != 1 || strings.Contains(output, "Traceback") {
 		t.Errorf("exit %d:\n%s", code, output)
 	}
-	for _, want := range []string{"typo.ipynb: cell 2 of 3 failed", "undefined: noSuchFunction", "out of cheese", "2 of 3 notebooks failed"} {
+	for _, want := range []string{
+		"typo.ipynb: cell 2 of 3 failed", "undefined: noSuchFunction", "out of cheese",
+		"figure.ipynb: cell 1 of 1 failed", "has no points", "3 of 4 notebooks failed",
+	} {
 		if !strings.Contains(output, want) {
 			t.Errorf("no %q in:\n%s", want, output)
 		}
 	}
-	for name, want := range map[string]bool{"fine.html": true, "typo.html": false, "mark": false} {
+	for name, want := range map[string]bool{"fine.html": true, "typo.html": false, "figure.html": false, "mark": false} {
 		if got := exists(filepath.Join(dir, name)); got != want {
 			t.Errorf("%s exists: %v", name, got)
 		}
@@ -129,7 +154,7 @@ for {
 
 func TestThirdPartyPackage(t *testing.T) {
 	dir := workDir(t)
-	proxy := strings.TrimSpace(must(proc.Output(proc.Command(t.Context(), "go", "env", "GOPROXY")))(t))
+	proxy := strings.TrimSpace(succeed(t, dir, nil, "go", "env", "GOPROXY"))
 	t.Setenv("MY_PROXY", proxy)
 	path := writeNotebook(t, dir, "uuid.ipynb",
 		"!*GOPROXY=$MY_PROXY go get github.com/google/uuid@v1.6.0",
