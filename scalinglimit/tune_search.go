@@ -253,6 +253,9 @@ func (t *tuner[M]) remarks(result *Tuning, valleys []search.Point, best search.P
 	if !settled {
 		notes = append(notes, "The search was still gaining when it stopped, so slightly better settings may exist.")
 	}
+	if t.goal == (goal{average: mseName}) && result.Value <= result.Error {
+		return append(notes, "The MSE is 0 to within the solver's error, so other settings may do as well: tune for a smaller Budget to tell them apart.")
+	}
 	matters := len(t.dials) == 0
 	for i, c := range result.Choices {
 		differs := func(value float64) bool {

@@ -25,7 +25,9 @@ func minimize(t *testing.T, f func(x []float64) float64, dimension int) Point {
 	return best
 }
 
-func bowl(x []float64) float64 { return math.Pow(x[0]-0.3, 2) + 10*math.Pow(x[1]-2*x[0], 2) }
+func square(x float64) float64 { return x * x }
+
+func bowl(x []float64) float64 { return square(x[0]-0.3) + 10*square(x[1]-2*x[0]) }
 
 func TestMinima(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -34,9 +36,9 @@ func TestMinima(t *testing.T) {
 	}{
 		"a slanted bowl": {bowl, []float64{0.3, 0.6}},
 		"a rough bowl":   {func(x []float64) float64 { return bowl(x) + 1e-8*math.Sin(1e7*x[0]+3e7*x[1]) }, []float64{0.3, 0.6}},
-		"on a face":      {func(x []float64) float64 { return math.Pow(x[0]-0.3, 2) - x[1] }, []float64{0.3, 1}},
+		"on a face":      {func(x []float64) float64 { return square(x[0]-0.3) - x[1] }, []float64{0.3, 1}},
 		"the deeper of two": {func(x []float64) float64 {
-			return min(bowl(x), 20*math.Pow(floats.Distance(x, []float64{0.85, 0.15}, 2), 2)-0.05)
+			return min(bowl(x), 20*square(floats.Distance(x, []float64{0.85, 0.15}, 2))-0.05)
 		}, []float64{0.85, 0.15}},
 		"against a wall": {func(x []float64) float64 {
 			if x[0] > 0.62 {
