@@ -34,15 +34,15 @@ func memoryIn(dir string, labels []any) memory {
 }
 
 // newHasher returns a hasher of builders. It covers every setting, but for the two that
-// cannot change a result: Workers, and Remember itself.
+// cannot change a result: Workers, and the directory in Remember.
 func newHasher() *storage.Hasher {
-	library := reflect.TypeFor[memory]()
+	library := reflect.TypeFor[memory]().PkgPath()
 	return &storage.Hasher{Skip: func(field reflect.StructField) bool {
-		return field.Type == library || field.Name == "workers" && field.PkgPath == library.PkgPath()
+		return field.PkgPath == library && (field.Name == "workers" || field.Name == "dir")
 	}}
 }
 
-// key returns what a result is stored under, given a hasher that has seen its settings.
+// key returns what a result is stored under. The hasher may have seen some of the settings already.
 func (m memory) key(hasher *storage.Hasher, settings ...any) (string, error) {
 	key := hasher.Key(libraryVersion(), m.label, settings)
 	if m.err == nil && hasher.Opaque && m.label == "" {

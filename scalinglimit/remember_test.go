@@ -126,7 +126,10 @@ func TestEverySettingChangesTheKey(t *testing.T) {
 
 	keys := map[string]bool{}
 	for _, model := range []any{
-		Regression().Noise(0), RegressionModel{}, PCAModel{}, Algorithm("a"), Algorithm("b"), SGD(nil), SGD(math.Cos),
+		Regression().Noise(0),
+		RegressionModel{},
+		PCAModel{},
+		Algorithm("a"), Algorithm("b"), SGD(nil), SGD(math.Cos),
 		LeastSquares(features, []float64{0, 1}), LeastSquares(features, []float64{1, 1}), LeastSquares(features.T(), []float64{0, 1}),
 		Logistic(features, []float64{0, 1}), LocalSGD(Logistic(features, []float64{0, 1})),
 	} {
@@ -179,7 +182,7 @@ func TestEveryVerbRemembers(t *testing.T) {
 	}
 	call := func(verb any) []byte {
 		out := reflect.ValueOf(verb).Call(nil)
-		err, _ := out[1].Interface().(error)
+		err, _ := reflect.TypeAssert[error](out[1])
 		needNoError(t, err)
 		return savedBytes(t, out[0].Interface().(saver))
 	}
@@ -215,6 +218,11 @@ func TestFunctionsNeedALabel(t *testing.T) {
 	labelled := run.Remember(dir, "huber", widths)
 	if !computes(labelled) || computes(labelled) || computes(labelled.Workers(1)) {
 		t.Error("the same run must be computed once")
+	}
+	moved := filepath.Join(t.TempDir(), "moved")
+	needNoError(t, os.CopyFS(moved, os.DirFS(dir)))
+	if computes(run.Remember(moved, "huber", widths)) {
+		t.Error("a directory must be free to move")
 	}
 	widths[1] = 3
 	if computes(labelled) || !computes(run.Remember(dir, "huber", widths)) || !computes(labelled.Seed(1)) {

@@ -116,6 +116,7 @@ type sweep struct {
 	SweepBuilder
 	table *SweepTable
 	key   string // of all that decides the table; only with a directory
+	grown bool   // the directory lacked some points when it was opened
 }
 
 func (b SweepBuilder) prepare(ctx context.Context) (*sweep, error) {

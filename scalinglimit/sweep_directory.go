@@ -74,6 +74,7 @@ func (s *sweep) open(ctx context.Context) (missing []int, err error) {
 	if missing, err = s.gather(ctx); err != nil || len(missing) == 0 {
 		return nil, err
 	}
+	s.grown = true
 	return missing, within("the sweep cannot write to "+dir, storage.Prepare(string(s.shelf())))
 }
 
@@ -143,8 +144,14 @@ func (s *sweep) work(ctx context.Context, points []int) error {
 		if err := s.compute(ctx, point); err != nil {
 			return err
 		}
-		return within("the sweep stopped, and will go on from its stored points when run again",
-			save(s.shelf().Path(point), &sweepPoint{s.key, s.table.Rows[point]}))
+		path := s.shelf().Path(point)
+		err := save(path, &sweepPoint{s.key, s.table.Rows[point]})
+		if errors.Is(err, fs.ErrNotExist) { // without locks, another process may have finished and tidied up
+			if _, absent := os.Stat(path); absent == nil {
+				return nil
+			}
+		}
+		return within("the sweep stopped, and will go on from its stored points when run again", err)
 	})
 }
 
@@ -162,7 +169,7 @@ func (s *sweep) runInDirectory(ctx context.Context) error {
 // conclude stores the whole table, which later versions can load though they cannot resume the sweep.
 func (s *sweep) conclude() error {
 	path := filepath.Join(s.memory.dir, tableFile)
-	if _, err := os.Stat(path); err == nil {
+	if _, err := os.Stat(path); err == nil && !s.grown {
 		return nil
 	}
 	s.shelf().Tidy()

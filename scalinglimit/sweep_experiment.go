@@ -142,7 +142,7 @@ func (w rowWriter) runs(r *Runs) error {
 func (w rowWriter) meanField(side *[]Curve, settings string, p *Population, a *averages, notes []string) error {
 	w.Settings = settings
 	w.note(notes)
-	for _, name := range a.names {
+	for _, name := range appendNew(appendNew(nil, a.metric, mseName, overlapName), a.names...) { // a summary shows the first
 		w.add(side, a.curve(p, name))
 	}
 	for _, m := range w.measures {

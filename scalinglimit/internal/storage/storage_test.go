@@ -60,7 +60,7 @@ func samples(depth int) *rapid.Generator[*sample] {
 			rapid.Uint64().Draw(t, "seed"), rapid.Int().Draw(t, "count"), rapid.String().Draw(t, "name"), nil,
 		}
 		if depth > 0 && rapid.Bool().Draw(t, "nested") {
-			s.next = samples(depth - 1).Draw(t, "next")
+			s.next = samples(depth-1).Draw(t, "next")
 		}
 		return s
 	})
@@ -92,8 +92,15 @@ func TestKeysDifferWhenValuesDo(t *testing.T) {
 	other[9999] = 1
 	seen := map[string]bool{}
 	for _, value := range []any{
-		nil, 0, 0.0, uint(0), false, "", []string{"ab", "c"}, []string{"a", "bc"}, [][]int{{1}, {}}, [][]int{{}, {1}}, 1i, 1 + 0i,
-		map[int]int{1: 2, 3: 4, 5: 6}, map[int]int{1: 4, 3: 2, 5: 6}, &large, &other,
+		nil, 0, 0.0, uint(0), false, "",
+		[]string{"ab", "c"},
+		[]string{"a", "bc"},
+		[][]int{{1}, {}},
+		[][]int{{}, {1}},
+		1i, 1 + 0i,
+		map[int]int{1: 2, 3: 4, 5: 6},
+		map[int]int{1: 4, 3: 2, 5: 6},
+		&large, &other,
 	} {
 		key := hasher.Key(value)
 		if seen[key] || key != hasher.Key(value) || hasher.Opaque {
