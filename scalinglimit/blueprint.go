@@ -24,6 +24,7 @@ type blueprint struct {
 	names      []string // of equation.Averages
 	metric     string   // the name of the average that sums up the algorithm's success
 	notes      []string // for the limit
+	signless   bool     // the algorithm cannot tell the signal from its negative
 	noLimit    error    // why the model has no equation, if so
 	// The first estimate is lean·ξ + z, with z drawn from start: by default, the parameters' Start.
 	start *measure.Measure

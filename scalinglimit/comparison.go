@@ -24,6 +24,9 @@ func (c *Comparison) ByDimension() []*Runs { return append(slices.Clone(c.smalle
 // Gap is the simulation's Metric less the limit's, with the spread of the one and the
 // error of the other. A gap of a few standard errors is chance, or the bias of finite n.
 func (c *Comparison) Gap() Curve {
+	if c.Limit == nil || c.Runs == nil {
+		return Curve{}
+	}
 	limit := c.Limit.Metric()
 	gap := c.Runs.Metric()
 	floats.Sub(gap.Values, limit.Values)

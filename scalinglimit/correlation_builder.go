@@ -148,7 +148,7 @@ func (b CorrelationBuilder) prepare() ([]*simulation, error) {
 func (c *Correlation) measure(ctx context.Context, s *simulation, firstTrial int, statistic func(x, signal float64) float64, bar *progress.Bar) error {
 	law := s.blueprint.parameters.Signal.measure
 	signal := law.Vector(s.dimension)
-	c.Notes = append(c.Notes, missingAtoms(law.Heavy().Values, signal)...)
+	c.Notes = append(c.Notes, signalNotes(law, signal)...)
 	algorithm, err := s.blueprint.algorithm(signal, s.laws)
 	if err != nil {
 		return err

@@ -32,6 +32,9 @@ func (c Curve) At(t float64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if i >= len(c.Values) {
+		return 0, fmt.Errorf("the curve has %d times and only %d values", len(c.Times), len(c.Values))
+	}
 	return c.Values[i], nil
 }
 

@@ -195,7 +195,7 @@ func (b CheckBuilder) prepare() (*simulation, error) {
 func (s *simulation) freeze(ctx context.Context, bar *progress.Bar) (derivation.Snapshot, []string, error) {
 	model, law := s.blueprint, s.blueprint.parameters.Signal.measure
 	snapshot := derivation.Snapshot{Signal: law.Vector(s.dimension)}
-	notes := missingAtoms(law.Heavy().Values, snapshot.Signal)
+	notes := signalNotes(law, snapshot.Signal)
 	running, err := model.algorithm(snapshot.Signal, s.laws)
 	if err != nil {
 		return snapshot, nil, err

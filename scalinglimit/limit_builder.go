@@ -122,6 +122,10 @@ func (b LimitBuilder) steady(ctx context.Context) (*SteadyState, error) {
 		limit.Notes = append(limit.Notes, fmt.Sprintf(
 			"Another state reproduces itself, with %s %.4g. This start does not lead to it, and it may be unstable.", model.names[0], other[0]))
 	}
+	for _, x := range solved.Lower {
+		limit.Notes = append(limit.Notes, fmt.Sprintf(
+			"The potential is lower still near x = %.3g, beyond a barrier too high for any run to cross. This is the state on the start's side of it.", x))
+	}
 	return newSteadyState(limit), nil
 }
 

@@ -133,6 +133,11 @@ func TestStepSizeMayVaryWithTime(t *testing.T) {
 		return w * math.Exp(-1/(1+t)) / ((1 + t) * (1 + t))
 	}, 1e-5)
 
+	stopped := sl.Must(plain.StepSizeFunc(func(t float64) float64 { return math.Max(0, math.Copysign(0.2, 2-t)) }).Limit().At(100).Solve())
+	if wantNear(t, "MSE after the steps stop", stopped.MSE().Values[0], plainMSE(0.2, 1, 1.1, 2), 1e-5); stopped.Notes != nil {
+		t.Errorf("notes are %q", stopped.Notes)
+	}
+
 	warmUp := lasso.Start(sl.Point(0)).StepSizeFunc(func(t float64) float64 { return 0.2 * min(t, 1) })
 	wantNear(t, "late MSE after a warm-up", sl.Must(warmUp.Limit().At(100).Tolerance(1e-4).Solve()).MSE().Values[0], references[0].steady, 1e-4)
 	wantError(t, errOf(stepped.Limit().Steady()), "constant StepSize")

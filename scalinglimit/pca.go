@@ -111,6 +111,7 @@ func (m PCAModel) compile() (*blueprint, error) {
 		},
 		start: z.measure.Scaled(spread / norm), lean: q / norm,
 		metric:    overlapName,
+		signless:  true,
 		algorithm: m.algorithm,
 		unstable:  "with too little SNR for the penalty, as below the recovery threshold, a vanishing share of the coordinates carries the norm off to ever larger values",
 	}
@@ -138,6 +139,9 @@ func (m PCAModel) compile() (*blueprint, error) {
 			"escapes by chance, in a time of order log n. To follow that, set StartOverlap to about 1/√n."}
 	} else {
 		b.feedBack(overlapName, product)
+	}
+	if q+spread*z.Mean()*m.signal.Mean() < -1e-14 {
+		b.notes = []string{"The first overlap is negative, so the estimate heads for −ξ. That is as good as ξ, but an ROC thresholds x as it is."}
 	}
 	return b, nil
 }

@@ -55,7 +55,7 @@ func (p Population) choose(choice joint.Choice, err error) Population {
 	if p.choice.Kind != joint.All {
 		err = fmt.Errorf("the population is already given %s: narrow the whole result instead", p.Condition())
 	}
-	p.choice, p.err = choice, cmp.Or(p.err, err)
+	p.Times, p.choice, p.err = slices.Clone(p.Times), choice, cmp.Or(p.err, err)
 	return p
 }
 
@@ -79,8 +79,9 @@ func (p Population) Simulated() bool {
 	return sampled
 }
 
-// Expect is the mean of f over the coordinates, ⟨μ, f⟩. The function may jump in x. If the
-// signal is continuous it should be smooth in that, away from 0: use GivenBetween for a range.
+// Expect is the mean of f over the coordinates, ⟨μ, f⟩. The function may jump in x, but a limit
+// can miss a window that holds under 0.1% of the coordinates: use Share for that. If the signal
+// is continuous, f should be smooth in it away from 0: use GivenBetween for a range.
 func (p Population) Expect(f func(x, signal float64) float64) (Curve, error) {
 	if f == nil {
 		return Curve{}, needFunction("Expect", false)
@@ -124,6 +125,9 @@ func (p Population) laws() (func(time int) []joint.Law, error) {
 	laws, err := p.source.Select(p.choice)
 	if err == nil {
 		return laws, nil
+	}
+	if errors.Is(err, joint.ErrTail) {
+		return nil, fmt.Errorf("%s is too far in the signal's tail for the limit to interpolate: make it an atom of a Mixture, with a tiny weight", p.Condition())
 	}
 	advice := "for a range of values, use GivenBetween"
 	if atoms := p.signal.Atoms.Values; len(p.signal.Parts) == 0 && len(atoms) <= 8 {

@@ -26,6 +26,8 @@ func TestLimitAnswersWithTheGaussianLaw(t *testing.T) {
 		wantNear(t, "quantile", sl.Must(given.Quantile(0.9)).Values[0], on.Quantile(0.9), 1e-6)
 		step := func(x, ξ float64) float64 { return ξ * ξ * max(0, math.Copysign(1, x-0.123)) }
 		wantNear(t, "mean of a step", sl.Must(limit.Expect(step)).Values[0], 0.1*on.Survival(0.123), 1e-7)
+		window := func(x, _ float64) float64 { return max(0, math.Copysign(1, 0.002-math.Abs(x-0.3))) }
+		wantNear(t, "mean of a window", sl.Must(given.Expect(window)).Values[0], on.CDF(0.302)-on.CDF(0.298), 1e-7)
 		density := sl.Must(given.Density(time))
 		for j, x := range density.X {
 			wantNear(t, "density", density.Values[j], on.Prob(x), 1e-4) // a bin's mean, not its middle
@@ -71,6 +73,9 @@ func TestContinuousSignals(t *testing.T) {
 			check(limit.Population, integral(weighted, -20, 0)+integral(weighted, 0, 20), 1e-5)
 			check(limit.Given(0.7), below(0.7), 1e-4)
 			check(limit.GivenBetween(0.3, 1.4), integral(weighted, 0.3, 1.4)/integral(c.pdf, 0.3, 1.4), 1e-4)
+			if name == "normal" {
+				wantError(t, errOf(limit.Given(9).Density(time)), "tail")
+			}
 			wantError(t, errOf(limit.ROC(time)), "no zeros")
 		})
 	}

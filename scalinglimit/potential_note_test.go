@@ -2,6 +2,7 @@ package scalinglimit_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestMetastabilityIsNotInvented(t *testing.T) {
 		"at home":   sl.SGD(tiltedWells).Start(sl.Point(1)).StepSize(1).Noise(0.42).Limit().At(1),
 		"balanced":  sl.SGD(func(x float64) float64 { return x*x*x*x/4 - x*x/2 }).Start(sl.Normal(0, 1)).StepSize(1).Noise(0.3).Limit().At(5),
 	} {
-		notes := append(sl.Must(builder.Solve()).Notes, sl.Must(builder.Steady()).Notes...)
+		notes := slices.Concat(sl.Must(builder.Solve()).Notes, sl.Must(builder.Steady()).Notes)
 		if strings.Contains(strings.Join(notes, " "), "metastable") {
 			t.Errorf("%s has the notes %q", name, notes)
 		}

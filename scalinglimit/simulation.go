@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
 )
@@ -89,7 +93,7 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 	signal := law.Vector(s.dimension)
 	indices, weights := joint.Thin(signal, law.Heavy().Values, s.keep)
 	kept := &joint.Sampled{Signal: gather(signal, indices), Weights: weights, States: make([][][]float64, s.trials)}
-	notes := missingAtoms(law.Heavy().Values, signal)
+	notes := signalNotes(law, signal)
 
 	algorithm, err := s.blueprint.algorithm(signal, s.laws)
 	if err != nil {
@@ -105,7 +109,7 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 		averages: averages{names: s.blueprint.names, metric: s.blueprint.metric, values: make([][][]float64, s.trials)},
 	}
 	if runs.Kept < s.dimension {
-		runs.notes = []string{fmt.Sprintf("This uses %d of the %d coordinates of each trial, which widens its spread: Keep sets how many.", runs.Kept, s.dimension)}
+		runs.notes = []string{fmt.Sprintf("This uses %d of the %d coordinates of each trial, which widens its spread, and can bias it if the signal is continuous: Keep sets how many.", runs.Kept, s.dimension)}
 	}
 	for _, t := range s.times {
 		runs.Steps = append(runs.Steps, stepAt(s.dimension, t))
@@ -120,6 +124,9 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 	if err != nil {
 		return nil, err
 	}
+	if s.blueprint.signless {
+		runs.Notes = append(runs.Notes, signNotes(runs)...)
+	}
 	return runs, nil
 }
 
@@ -131,6 +138,9 @@ func (s *simulation) trial(ctx context.Context, a *algorithm, signal []float64, 
 		x[i] = s.blueprint.lean*signal[i] + s.blueprint.start.Draw(source)
 	}
 	process, done := a.start(x, 0, key), 0
+	if math.IsNaN(process.State()[0]) {
+		return fmt.Errorf("at Dimension %d, Start drew a vector of zeros, which cannot be rescaled: raise Dimension, or change Start", n)
+	}
 	for _, t := range s.times {
 		for target := stepAt(n, t); done < target; {
 			if err := context.Cause(ctx); err != nil {
@@ -170,14 +180,32 @@ func gather(values []float64, indices []int) []float64 {
 	return picked
 }
 
-// missingAtoms notes the values of the signal's law that its increasing vector lacks.
-func missingAtoms(atoms, signal []float64) []string {
-	missing := slices.DeleteFunc(slices.Clone(atoms), func(atom float64) bool {
+// signalNotes says how a signal's increasing vector falls short of its law.
+func signalNotes(law *measure.Measure, signal []float64) []string {
+	missing := slices.DeleteFunc(slices.Clone(law.Heavy().Values), func(atom float64) bool {
 		_, found := slices.BinarySearch(signal, atom)
 		return found
 	})
-	if len(missing) == 0 {
+	if len(missing) > 0 {
+		return []string{fmt.Sprintf("At Dimension %d no coordinate gets the signal values %.4g, as their shares are too small: raise Dimension to see them.", len(signal), missing)}
+	}
+	_, want := law.Moments()
+	if got := floats.Dot(signal, signal) / float64(len(signal)); math.Abs(got-want) > 0.1*want {
+		return []string{fmt.Sprintf("At Dimension %d the signal's mean square is %.3g, against %.3g for its law, as its large values are rare: raise Dimension.", len(signal), got, want)}
+	}
+	return nil
+}
+
+// signNotes says if some trials of a model that cannot tell ξ from −ξ ended near −ξ.
+func signNotes(runs *Runs) []string {
+	flipped := 0
+	for _, overlaps := range runs.averages.rows(overlapName) {
+		if overlaps[len(overlaps)-1] < -4/math.Sqrt(float64(runs.Dimension)) { // beyond chance
+			flipped++
+		}
+	}
+	if flipped == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("At Dimension %d no coordinate gets the signal values %.4g, as their shares are too small: raise Dimension to see them.", len(signal), missing)}
+	return []string{fmt.Sprintf("%d of the %d trials found −ξ, which is as good as ξ, but counts against the mean overlap and the ROC. A positive StartOverlap picks the sign.", flipped, runs.Trials)}
 }

@@ -127,6 +127,11 @@ func TestSignalVector(t *testing.T) {
 	wantNote(t, rare.Notes, "no coordinate gets the signal values [30]")
 	wantError(t, errOf(rare.Given(30).Density(0)), "larger Dimension")
 
+	wantNote(t, sl.Must(lasso.Signal(sl.Sparse(0.0015, 30)).Simulate().At(0).Run()).Notes, "mean square is 0.9")
+	wantError(t, errOf(oja.Start(sl.Sparse(1e-6, 1)).Simulate().Dimension(100).At(0).Run()), "Start drew a vector of zeros")
+	wantNote(t, sl.Must(oja.Start(sl.Normal(0, 1)).Simulate().Dimension(200).Trials(30).At(25).Run()).Notes, "found −ξ")
+	wantNote(t, sl.Must(oja.StartOverlap(-0.5).Limit().At(1).Solve()).Notes, "heads for −ξ")
+
 	own := []float64{3, -1, 0.5, 3, 0, 7}
 	runs := sl.Must(lasso.Signal(sl.Empirical(own)).Simulate().Dimension(len(own)).At(0).Run())
 	wantNear(t, "mean cube of the signal", sl.Must(runs.Expect(func(_, ξ float64) float64 { return ξ * ξ * ξ })).Values[0], (27-1+0.125+27+343)/6, 1e-14)
@@ -139,6 +144,7 @@ func TestTooSmallADimensionSaysSo(t *testing.T) {
 	wantNote(t, sl.Must(stiff.Dimension(600).Run()).Notes, "one step is large")
 	wantNote(t, sl.Must(plain.StepSize(1.5).Simulate().Dimension(4).At(1).Run()).Notes, "too small to be stable")
 
+	wantError(t, errOf(sl.SGD(math.Cosh).Start(sl.Point(10)).StepSize(1).Simulate().Dimension(100).At(1).Run()), "diverged")
 	_, err = plain.Penalty(sl.PenaltyFromSlope(func(x float64) float64 { return 1000 * x })).Simulate().Dimension(100).At(10).Run()
 	wantError(t, err, "Dimension 100 is too small")
 	if !errors.Is(err, sl.ErrDiverged) {

@@ -57,7 +57,7 @@ func indexOfTime(times []float64, t float64) (int, error) {
 		return 0, errors.New("the result is empty")
 	}
 	nearest := floats.NearestIdx(times, t)
-	if found := times[nearest]; found != t && !(math.Abs(found-t) <= 1e-9*found) {
+	if found := times[nearest]; found != t && !(math.Abs(found-t) <= 1e-9*min(found, t)) {
 		return 0, fmt.Errorf("time %g was not recorded: the nearest is %g; choose the times with At", t, found)
 	}
 	return nearest, nil

@@ -55,16 +55,19 @@ func Call(function string, argument func() string, f func() float64) float64 {
 	return value
 }
 
-// Guard wraps a function of one variable in Call. An argument beyond Huge comes from a
-// run that has diverged, which is not the function's fault: the result is NaN.
+// Guard wraps a function of one variable in Call. An overflow at an argument beyond 1e15
+// comes from a run that has diverged, which is not the function's fault: it passes through.
 func Guard(function, variable string, f func(float64) float64) func(float64) float64 {
 	return func(x float64) float64 {
 		if Diverged(x) {
 			return math.NaN()
 		}
-		return Call(function,
-			func() string { return fmt.Sprintf("%s = %g", variable, x) },
-			func() float64 { return f(x) })
+		argument := func() string { return fmt.Sprintf("%s = %g", variable, x) }
+		if math.Abs(x) > 1e15 {
+			defer Blame(function, argument)
+			return f(x)
+		}
+		return Call(function, argument, func() float64 { return f(x) })
 	}
 }
 

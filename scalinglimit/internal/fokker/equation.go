@@ -79,7 +79,7 @@ type Work struct {
 	Steps     int     // accepted time steps
 	Cells     int     // the most cells at one time, over all lanes
 	MassError float64 // the largest distance of a lane's mass from 1
-	Collapsed bool    // the diffusion was held at its floor at one of the times
+	Collapsed bool    // at one of the times, only the diffusion's floor gave a density its width
 	Windows   []Window
 }
 

@@ -250,7 +250,9 @@ func (s *solver) record(solution *Solution, densities bool) {
 		scales[i] = s.scale(i)
 	}
 	solution.Scales = append(solution.Scales, scales)
-	s.work.Collapsed = s.work.Collapsed || (densities && s.base.Diffusion == s.floor)
+	if densities && s.base.Diffusion == s.floor && slices.ContainsFunc(s.lanes, func(l *lane) bool { return l.spread < 1e-4 }) {
+		s.work.Collapsed = true
+	}
 	lanes := s.lanes
 	for i := range solution.Strata {
 		stratum := &solution.Strata[i]

@@ -1,9 +1,11 @@
 package fokker
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
 )
 
@@ -12,13 +14,13 @@ const negligible = 45
 
 // relax sets every lane to the Gibbs law μ ∝ exp(2∫G dx/Λ) of fixed order parameters,
 // and surveys it. It reports whether each law has a finite mass.
-func (s *solver) relax(orders []float64) bool {
+func (s *solver) relax(ctx context.Context, orders []float64) bool {
 	s.base = s.field(0, orders)
 	for _, l := range s.lanes {
 		for _, c := range l.cells {
 			c.fixDrift(&s.base, l.signal)
 		}
-		if !s.gibbs(l) {
+		if !s.gibbs(ctx, l) {
 			return false
 		}
 	}
@@ -27,9 +29,9 @@ func (s *solver) relax(orders []float64) bool {
 }
 
 // gibbs widens and refines a lane's mesh until it holds the Gibbs law.
-func (s *solver) gibbs(l *lane) bool {
+func (s *solver) gibbs(ctx context.Context, l *lane) bool {
 	original := slices.Clone(l.cells)
-	for l.cells[len(l.cells)-1].hi-l.cells[0].lo < 1e30 && s.spend(len(l.cells)) {
+	for l.cells[len(l.cells)-1].hi-l.cells[0].lo < 1e30 && s.spend(len(l.cells)) && ctx.Err() == nil {
 		logs := l.logDensity(s.base.Diffusion)
 		if s.widen(l, logs) {
 			continue
@@ -62,10 +64,7 @@ func (l *lane) logDensity(diffusion float64) []legendre.Samples {
 	logs := make([]legendre.Samples, len(l.cells))
 	peak, level, highest := 0, 0.0, math.Inf(-1)
 	for i, c := range l.cells {
-		drift := c.drift.Series()
-		for q, s := range legendre.Nodes {
-			logs[i][q] = 2 * c.width() * drift.MeanTo(s) / diffusion
-		}
+		logs[i] = c.climb(diffusion)
 		if top := level + slices.Max(logs[i][:]); top > highest {
 			peak, highest = i, top
 		}
@@ -85,6 +84,42 @@ func (l *lane) logDensity(diffusion float64) []legendre.Samples {
 		raise(i, logs[i+1][0]-logs[i][last])
 	}
 	return logs
+}
+
+// climb returns 2∫G dx/Λ from the cell's left end to each node.
+func (c *cell) climb(diffusion float64) (logs legendre.Samples) {
+	drift := c.drift.Series()
+	for q, s := range legendre.Nodes {
+		logs[q] = 2 * c.width() * drift.MeanTo(s) / diffusion
+	}
+	return logs
+}
+
+// lowerGround looks far beyond the lanes' ends, past barriers that no run would cross, for
+// places where the Gibbs law rises to its peak again. It returns the first that it finds.
+func (s *solver) lowerGround() (places []float64) {
+	var undefined error // the drift need not be sound so far out
+	defer fault.Catch(&undefined)
+	const last = legendre.Points - 1
+	for _, l := range s.lanes {
+		logs, lo, hi := l.logDensity(s.base.Diffusion), l.cells[0].lo, l.cells[len(l.cells)-1].hi
+		atLo, atHi := logs[0][0], logs[len(logs)-1][last]
+		for width, end := (hi-lo)/8, 100*(hi-lo); width < end; width *= 1.5 {
+			below, above := s.span(l, lo-width, lo)[0], s.span(l, hi, hi+width)[0]
+			down, up := below.climb(s.base.Diffusion), above.climb(s.base.Diffusion)
+			atLo -= down[last]
+			for q := range up { // with no outward drift, a rise is an error of interpolation
+				if atLo+down[q] > 0 && slices.Min(below.drift[:]) < 0 {
+					return []float64{below.x[q]}
+				}
+				if atHi+up[q] > 0 && slices.Max(above.drift[:]) > 0 {
+					return []float64{above.x[q]}
+				}
+			}
+			lo, hi, atHi = below.lo, above.hi, atHi+up[last]
+		}
+	}
+	return nil
 }
 
 // widen doubles the domain at an end where the law, or its second moment, has not died out.

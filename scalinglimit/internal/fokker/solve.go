@@ -35,6 +35,9 @@ type Result struct {
 	// Marginal says that a steady state has a direction in which nothing restores it.
 	// Its errors then exceed the tolerance.
 	Marginal bool
+	// Lower holds a far value of x, if one was found, where a steady state's potential is
+	// lower than anywhere in its own basin.
+	Lower []float64
 }
 
 // ToleranceError says that a problem is too sensitive for its tolerance.

@@ -33,7 +33,7 @@ func (s *solver) begin(p *Problem, first float64) error {
 	s.lay(p, lo-margin, hi+margin, func(float64) float64 { return 0 })
 
 	most := s.meanDiffusion(first)
-	for _, t := range p.Times {
+	for _, t := range append([]float64{0, 1e-6 * first, 1e-4 * first, 1e-2 * first}, p.Times...) {
 		most = max(most, s.field(t, s.averages).Diffusion)
 	}
 	if most <= 1e-14*margin*margin { // no more than the rounding of the averages

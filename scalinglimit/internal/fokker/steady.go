@@ -1,6 +1,7 @@
 package fokker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -26,11 +27,8 @@ func Steady(ctx context.Context, p Problem) (result *Result, others [][]float64,
 	if err := scout.begin(&p, 1); err != nil {
 		return nil, nil, err
 	}
-	if p.Feedback > 0 {
-		horizon := 1e3 * max(1, 1/math.Sqrt(scout.base.Diffusion))
-		if err := scout.advance(ctx, horizon); err != nil && !errors.Is(err, ErrTooSharp) {
-			return nil, nil, err
-		}
+	if err := scout.settleDown(ctx); err != nil && !errors.Is(err, ErrTooSharp) {
+		return nil, nil, err
 	}
 
 	orders := scout.averages[:p.Feedback]
@@ -43,7 +41,7 @@ func Steady(ctx context.Context, p Problem) (result *Result, others [][]float64,
 			l.cells = s.span(l, min(lo, l.signal, 0)-1, max(hi, l.signal, 0)+1)
 		}
 		if !s.balance(ctx, orders) {
-			return nil, errors.Join(context.Cause(ctx), ErrNoSteadyState)
+			return nil, cmp.Or(context.Cause(ctx), ErrNoSteadyState)
 		}
 		s.record(solution, true)
 		solution.Work, last, orders = s.work, s, solution.Averages[0][:p.Feedback]
@@ -59,7 +57,31 @@ func Steady(ctx context.Context, p Problem) (result *Result, others [][]float64,
 		result.AverageError += doubt
 		result.DistributionError += doubt
 	}
+	result.Lower = last.lowerGround()
 	return result, last.otherStates(ctx), context.Cause(ctx)
+}
+
+// settleDown advances by decades until the order parameters stop changing, even in relative
+// terms: a tiny one may be slowly leaving an unstable state.
+func (s *solver) settleDown(ctx context.Context) error {
+	if s.eq.Feedback == 0 {
+		return nil
+	}
+	first := 100 * max(1, 1/math.Sqrt(s.base.Diffusion))
+	for horizon := first; horizon < 2e5*first; horizon *= 10 {
+		before := slices.Clone(s.averages[:s.eq.Feedback])
+		if err := s.advance(ctx, horizon); err != nil {
+			return err
+		}
+		still := horizon > first
+		for l, q := range before {
+			still = still && math.Abs(s.averages[l]-q) <= 1e-3*math.Abs(q)+1e-11
+		}
+		if still {
+			break
+		}
+	}
+	return nil
 }
 
 // otherStates looks for steady states besides the solver's own, from larger and smaller
@@ -82,22 +104,22 @@ func (s *solver) otherStates(ctx context.Context) (others [][]float64) {
 func (s *solver) balance(ctx context.Context, guess []float64) bool {
 	s.effort = 0
 	orders := slices.Clone(guess)
-	gap := s.imbalance(orders)
+	gap := s.imbalance(ctx, orders)
 	for range 60 {
-		if gap == nil || ctx.Err() != nil {
+		if gap == nil {
 			return false
 		}
 		if len(orders) == 0 {
 			return true
 		}
-		move := s.newton(orders, gap)
+		move := s.newton(ctx, orders, gap)
 		if move == nil {
 			return false
 		}
 		if max(relativeSize(gap, orders), relativeSize(move, orders)) < s.balanced() {
-			return s.imbalance(orders) != nil
+			return s.imbalance(ctx, orders) != nil
 		}
-		orders, gap = s.descend(orders, gap, move)
+		orders, gap = s.descend(ctx, orders, gap, move)
 	}
 	return false
 }
@@ -107,23 +129,23 @@ func (s *solver) balanced() float64 { return max(1e-3*s.tolerance, 1e-13) }
 
 // descend takes as much of Newton's move as makes the gap smaller. Failing that it
 // moves across the gap, as the fixed-point iteration would.
-func (s *solver) descend(orders, gap, move []float64) (next, nextGap []float64) {
+func (s *solver) descend(ctx context.Context, orders, gap, move []float64) (next, nextGap []float64) {
 	next = make([]float64, len(orders))
 	for share := 1.0; share > 1e-3; share /= 2 {
 		floats.AddScaledTo(next, orders, share, move)
-		if nextGap = s.imbalance(next); nextGap != nil && floats.Norm(nextGap, 2) < floats.Norm(gap, 2) {
+		if nextGap = s.imbalance(ctx, next); nextGap != nil && floats.Norm(nextGap, 2) < floats.Norm(gap, 2) {
 			return next, nextGap
 		}
 	}
-	return next, s.imbalance(floats.AddTo(next, orders, gap))
+	return next, s.imbalance(ctx, floats.AddTo(next, orders, gap))
 }
 
 // imbalance returns the averages of the Gibbs law less its order parameters, or nil if
 // there is no such law.
-func (s *solver) imbalance(orders []float64) (gap []float64) {
+func (s *solver) imbalance(ctx context.Context, orders []float64) (gap []float64) {
 	var undefined error // order parameters out of the equation's range
 	defer fault.Catch(&undefined)
-	if !s.relax(orders) {
+	if !s.relax(ctx, orders) {
 		return nil
 	}
 	return floats.SubTo(make([]float64, len(orders)), s.averages[:len(orders)], orders)
@@ -131,14 +153,14 @@ func (s *solver) imbalance(orders []float64) (gap []float64) {
 
 // newton returns the shortest move that would close the gap. A threshold or a conserved
 // quantity makes the Jacobian singular, and the move then leaves that direction be.
-func (s *solver) newton(orders, gap []float64) []float64 {
+func (s *solver) newton(ctx context.Context, orders, gap []float64) []float64 {
 	n := len(orders)
 	jacobian := mat.NewDense(n, n, nil)
 	for j := range orders {
 		bumped := slices.Clone(orders)
 		delta := bump * max(s.magnitudes[j], 1e-4)
 		bumped[j] += delta
-		column := s.imbalance(bumped)
+		column := s.imbalance(ctx, bumped)
 		if column == nil {
 			return nil
 		}

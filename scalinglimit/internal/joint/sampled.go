@@ -1,6 +1,7 @@
 package joint
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -37,11 +38,24 @@ func Thin(signal, common []float64, count int) (indices []int, weights []float64
 		size := edge - edges[g]
 		kept := min(size, quota)
 		for i := range kept {
-			indices = append(indices, edges[g]+(2*i+1)*size/(2*kept))
-			weights = append(weights, float64(size)/float64(kept)/float64(len(signal)))
+			from, to := edges[g]+i*size/kept, edges[g]+(i+1)*size/kept
+			indices = append(indices, from+typical(signal[from:to]))
+			weights = append(weights, float64(to-from)/float64(len(signal)))
 		}
 	}
 	return indices, weights
+}
+
+// typical returns the index of the value whose square is nearest the mean square.
+func typical(values []float64) (index int) {
+	meanSquare := floats.Dot(values, values) / float64(len(values))
+	miss := func(x float64) float64 { return math.Abs(x*x - meanSquare) }
+	for i, x := range values {
+		if miss(x) < miss(values[index]) {
+			index = i
+		}
+	}
+	return index
 }
 
 // Select implements Source.

@@ -3,6 +3,7 @@ package joint
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -10,8 +11,14 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
 )
 
-// ErrEmpty says that a Choice picks nothing.
-var ErrEmpty = errors.New("no coordinate has such a signal")
+// Why a Choice can fail.
+var (
+	ErrEmpty = errors.New("no coordinate has such a signal")
+	ErrTail  = errors.New("such a signal is far from the solver's nodes")
+)
+
+// maxAmplification bounds the sum of the sizes of interpolation weights that add up to 1.
+const maxAmplification = 100
 
 // Solved is a Source whose replicas are the solver's coarse pass and its fine one.
 type Solved struct {
@@ -26,6 +33,9 @@ func (s *Solved) Select(c Choice) (func(time int) []Law, error) {
 	for i, pass := range s.Passes {
 		if weights[i] = s.weigh(pass, c); weights[i] == nil {
 			return nil, ErrEmpty
+		}
+		if floats.Norm(slices.Concat(weights[i]...), 1) > maxAmplification {
+			return nil, ErrTail
 		}
 	}
 	return func(time int) []Law {

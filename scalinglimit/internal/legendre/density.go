@@ -53,7 +53,11 @@ func (d *Density) Expect(f func(float64) float64) (sum float64) {
 			continue
 		}
 		weighted := func(x float64) float64 { return f(x) * cell.At(d.local(i, x)) / (hi - lo) }
-		sum += Integrate(weighted, lo, hi, math.Abs(sum))
+		// Sampling in proportion to the mass finds narrow features of f.
+		pieces := 1 + math.Floor(100*min(cell[0], 1))
+		for j := 0.0; j < pieces; j++ {
+			sum += Integrate(weighted, lo+(hi-lo)*j/pieces, lo+(hi-lo)*(j+1)/pieces, math.Abs(sum))
+		}
 	}
 	return sum
 }
