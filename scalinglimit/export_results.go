@@ -68,3 +68,30 @@ func (a LPSAAutocovariance) SaveCSV(path string) error {
 	return saveCSV(path, numberColumn("lag", a.Lags), numberColumn("predicted", a.Predicted),
 		numberColumn("measured", a.Measured), numberColumn("std. error", a.StdErr))
 }
+
+// SaveCSV writes one row for each sample, with the limit's quantile at its rank.
+func (f LPSAFit) SaveCSV(path string) error {
+	predicted := make([]float64, len(f.Samples))
+	for i := range predicted {
+		predicted[i] = f.Quantile((float64(i) + 0.5) / float64(len(predicted)))
+	}
+	return saveCSV(path, numberColumn("sample", f.Samples), numberColumn("predicted", predicted))
+}
+
+// SaveCSV writes one row for each bin at each dimension, as [Curve.SaveCSV] does for each time.
+func (e *Evidence) SaveCSV(path string) error {
+	titles := []string{"dimension", "x", "signal", "drift", "drift std. error", "claimed drift", "diffusion", "diffusion std. error", "claimed diffusion"}
+	columns := make([]csvColumn, len(titles))
+	for _, moments := range e.Moments {
+		for _, b := range moments.Bins {
+			for i, value := range []float64{
+				float64(moments.Dimension), b.X, b.Signal,
+				b.Drift.Value, b.Drift.StdErr, b.ClaimedDrift,
+				b.Diffusion.Value, b.Diffusion.StdErr, b.ClaimedDiffusion,
+			} {
+				columns[i] = numberColumn(titles[i], append(columns[i].numbers, value))
+			}
+		}
+	}
+	return saveCSV(path, columns...)
+}

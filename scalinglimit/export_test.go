@@ -65,6 +65,10 @@ func TestEveryTableSavesAsCSV(t *testing.T) {
 	} {
 		wantCSV(t, result, want)
 	}
+	wantCSV(t, sl.LPSAFit{Samples: one, Mean: 2, StdDev: 1}, "sample,predicted\n1,2\n")
+	bin := sl.StepBin{X: 1, Signal: 2, Drift: sl.Measurement{Value: 3, StdErr: 4}, ClaimedDrift: 5, Diffusion: sl.Measurement{Value: 6, StdErr: 7}, ClaimedDiffusion: 8}
+	wantCSV(t, &sl.Evidence{Moments: []sl.StepMoments{{Dimension: 9, Bins: []sl.StepBin{bin}}}},
+		"dimension,x,signal,drift,drift std. error,claimed drift,diffusion,diffusion std. error,claimed diffusion\n9,1,2,3,4,5,6,7,8\n")
 }
 
 // However a spreadsheet splits the titles, no cell may begin a formula.
