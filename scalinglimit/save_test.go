@@ -96,6 +96,41 @@ func TestLoadedResultsAnswerWithTheSameBits(t *testing.T) {
 	}
 }
 
+// The rules that catch damage must not refuse any true result.
+func TestExtremeResultsSave(t *testing.T) {
+	identity, well := mat.NewDiagDense(2, []float64{1, 1}), SGD(func(x float64) float64 { return x * x }).StepSize(0.5)
+	pinned := LPSA(Quadratic(identity, []float64{1, 2}).SubjectTo(identity)).Steps(0.1, 0.6)
+	rough := func(m RegressionModel) LimitBuilder { return m.Limit().Tolerance(0.01) }
+	for _, s := range []specimen{
+		specimenOf(rough(savedLasso.Start(Point(0))).At(0).Solve),
+		specimenOf(rough(savedLasso.Penalty(Penalty{}).Noise(0)).At(200).Solve),
+		specimenOf(rough(savedLasso.StepSize(2.5)).At(30).Solve),
+		specimenOf(rough(savedLasso.Signal(Sparse(0, 1))).At(1).Solve),
+		specimenOf(rough(savedLasso.Signal(Laplace(0, 1))).At(0.1).Solve),
+		specimenOf(rough(savedLasso.Signal(Empirical(LinSpace(-1, 1, 5000)))).Steady),
+		specimenOf(savedLasso.Simulate().Dimension(1).Trials(1).At(0).Run),
+		specimenOf(savedLasso.StepSize(3).Simulate().Dimension(20).Keep(1).At(20).Run),
+		specimenOf(well.Compare().Tolerance(0.01).Dimension(10).At(1).Run),
+		specimenOf(well.Paths().Count(1).At(0.1).Run),
+		specimenOf(well.Potential().At(0).Solve),
+		specimenOf(pinned.Compare().Trials(1).At(0, 3).Run),
+		specimenOf(pinned.Debiased().Moments().At(1e9).Solve),
+		specimenOf(Reach(savedLasso).MSE(5).Tolerance(0.01).Solve),
+		specimenOf(Reach(savedLasso).MSE(0.01).Tolerance(0.01).Within(1).Solve),
+		specimenOf(Critical(Stability, savedAtStep, Between("step", 1, 3).Points(2)).Tolerance(0.1).Solve),
+		specimenOf(func() (*Tuning, error) {
+			return Must(savedLasso.Penalty(Penalty{}).Tune().Schedule(0.1, 1).Knots(2).Budget(0.2).Tolerance(0.01).Solve()).Tuning, nil
+		}),
+	} {
+		path := filepath.Join(t.TempDir(), "result.json")
+		if err := s.result().Save(path); err != nil {
+			t.Errorf("%v\n%v", err, s.result())
+		} else if loaded, err := s.load(path); err != nil || fmt.Sprint(loaded) != fmt.Sprint(s.result()) {
+			t.Errorf("%v\n%v", err, s.result())
+		}
+	}
+}
+
 // The fixtures were saved by earlier versions. Never save one again: that would hide a break.
 func TestFixturesOpen(t *testing.T) {
 	for _, s := range specimens {

@@ -263,4 +263,3 @@ func TestSweepLosesNothingWhenItCannotWrite(t *testing.T) {
 		t.Errorf("%d computations, want the 10 points and the one that could not be stored", count.Load())
 	}
 }
-
