@@ -36,6 +36,13 @@ func TestOjaIsTheClosedForm(t *testing.T) {
 	}
 }
 
+func TestOjaAtOtherStepSizes(t *testing.T) {
+	for _, τ := range []float64{0.05, 1.9, 3} {
+		limit := sl.Must(oja.StepSize(τ).Limit().At(1, 40).Solve())
+		wantCurve(t, limit.Overlap(), func(t float64) float64 { return ojaOverlap(τ, 1, math.Sqrt(0.025), t) }, 1e-5)
+	}
+}
+
 func TestSteadyStateAtTheThresholdOwnsUpToItsError(t *testing.T) {
 	steady := sl.Must(oja.SNR(0.25).Limit().Steady())
 	wantNear(t, "overlap", steady.Overlap(), 0, steady.Diagnostics.Error)
