@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
 )
@@ -154,13 +153,11 @@ func (c *Correlation) measure(ctx context.Context, s *simulation, firstTrial int
 		return err
 	}
 	rows := make([][]float64, s.trials)
-	err = ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
-		return s.trial(ctx, algorithm, signal, firstTrial+trial, bar, func(x []float64) {
-			rows[trial] = make([]float64, len(x))
-			for i := range x {
-				rows[trial][i] = statistic(x[i], signal[i])
-			}
-		})
+	err = s.runTrials(ctx, algorithm, signal, firstTrial, bar, func(trial int, x []float64) {
+		rows[trial] = make([]float64, len(x))
+		for i := range x {
+			rows[trial][i] = statistic(x[i], signal[i])
+		}
 	})
 	if err != nil {
 		return err

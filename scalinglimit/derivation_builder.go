@@ -200,7 +200,7 @@ func (s *simulation) freeze(ctx context.Context, bar *progress.Bar) (derivation.
 	if err != nil {
 		return snapshot, nil, err
 	}
-	if err := s.trial(ctx, running, snapshot.Signal, 0, bar, func(x []float64) { snapshot.X = slices.Clone(x) }); err != nil {
+	if err := s.runTrials(ctx, running, snapshot.Signal, 0, bar, func(_ int, x []float64) { snapshot.X = slices.Clone(x) }); err != nil {
 		return snapshot, nil, err
 	}
 

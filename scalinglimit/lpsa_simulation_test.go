@@ -154,6 +154,7 @@ func TestLocalSGDHoldsAFewNumbersForEachClientsVariable(t *testing.T) {
 	live := func() float64 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // what earlier tests left in a sync.Pool outlives one collection
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
@@ -171,6 +172,7 @@ func TestLocalSGDHoldsAFewNumbersForEachClientsVariable(t *testing.T) {
 	}).ExactGradient(pull).Samples(100)
 	before := live()
 	both := sl.Must(sl.LocalSGD(clients...).Steps(0.05, 0.5).Projection(1, 0.6).Compare().Trials(1).Until(200).Run())
+	runtime.KeepAlive(clients)
 	if numbers := (during - before) / 8 / (K * d); numbers < 1 || numbers > 12 {
 		t.Errorf("%.1f numbers for each of the Kd variables", numbers)
 	}

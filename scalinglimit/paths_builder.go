@@ -199,13 +199,11 @@ func (p *Paths) followCoordinates(ctx context.Context, s *simulation, count int)
 
 	bar := progress.Start("Simulating "+p.Parameters.Model, s.updates())
 	defer bar.Close()
-	return ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
+	return s.runTrials(ctx, algorithm, signal, 0, bar, func(trial int, x []float64) {
 		own := p.Coordinates[trial*len(chosen) : min(count, (trial+1)*len(chosen))]
-		return s.trial(ctx, algorithm, signal, trial, bar, func(x []float64) {
-			for j := range own {
-				own[j] = append(own[j], x[chosen[j]])
-			}
-		})
+		for j := range own {
+			own[j] = append(own[j], x[chosen[j]])
+		}
 	})
 }
 

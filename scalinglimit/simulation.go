@@ -9,12 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/joint"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
 )
 
 // The limits of a simulation.
@@ -27,10 +24,6 @@ const (
 	maxKept      = 1 << 30    // values, over all trials and times
 	defaultKept  = 1 << 22
 )
-
-// chunkUpdates is the work between two looks at the context: a few milliseconds on the
-// vector path, and a fraction of a second with a slow function of the user's.
-const chunkUpdates = 1 << 19
 
 // simulation is a checked SimulationBuilder.
 type simulation struct {
@@ -115,11 +108,9 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 		runs.Steps = append(runs.Steps, stepAt(s.dimension, t))
 	}
 
-	err = ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
-		return s.trial(ctx, algorithm, signal, trial, bar, func(x []float64) {
-			runs.averages.values[trial] = append(runs.averages.values[trial], s.measure(x, signal))
-			kept.States[trial] = append(kept.States[trial], gather(x, indices))
-		})
+	err = s.runTrials(ctx, algorithm, signal, 0, bar, func(trial int, x []float64) {
+		runs.averages.values[trial] = append(runs.averages.values[trial], s.measure(x, signal))
+		kept.States[trial] = append(kept.States[trial], gather(x, indices))
 	})
 	if err != nil {
 		return nil, err
@@ -128,36 +119,6 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 		runs.Notes = append(runs.Notes, signNotes(runs)...)
 	}
 	return runs, nil
-}
-
-// trial runs the algorithm once, and passes its state to record at each time.
-func (s *simulation) trial(ctx context.Context, a *algorithm, signal []float64, trial int, bar *progress.Bar, record func(x []float64)) error {
-	key, n := random.Key{Seed: s.seed, Trial: trial}, s.dimension
-	x, source := make([]float64, n), key.Rand(random.Start)
-	for i := range x {
-		x[i] = s.blueprint.lean*signal[i] + s.blueprint.start.Draw(source)
-	}
-	process, done := a.start(x, 0, key), 0
-	if math.IsNaN(process.State()[0]) {
-		return fmt.Errorf("at Dimension %d, Start drew a vector of zeros, which cannot be rescaled: raise Dimension, or change Start", n)
-	}
-	for _, t := range s.times {
-		for target := stepAt(n, t); done < target; {
-			if err := context.Cause(ctx); err != nil {
-				return err
-			}
-			steps := min(target-done, max(1, chunkUpdates/(n+16)))
-			process.Advance(steps)
-			done += steps
-			bar.Add(float64(steps) * float64(n))
-			if state := process.State(); fault.Diverged(state[0]) || (done == target && slices.ContainsFunc(state, fault.Diverged)) {
-				return fmt.Errorf("the simulation %w by t = %.4g: the steps are too large, or Dimension %d is too small to be stable%s",
-					ErrDiverged, float64(done)/float64(n), n, s.blueprint.hint())
-			}
-		}
-		record(process.State())
-	}
-	return nil
 }
 
 // measure returns the model's averages over one state.

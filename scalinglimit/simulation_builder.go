@@ -56,7 +56,8 @@ func (b SimulationBuilder) Seed(seed uint64) SimulationBuilder {
 	return b
 }
 
-// Workers sets how many trials run at once. The default, 0, is one for each core.
+// Workers sets how many cores to use. The default, 0, is all. Each runs a trial, and
+// those left over share the steps of a large regression or PCA.
 func (b SimulationBuilder) Workers(count int) SimulationBuilder {
 	b.workers = count
 	return b

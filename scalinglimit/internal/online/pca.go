@@ -30,32 +30,36 @@ func (p PCA) Start(x, signal []float64, key random.Key) Process {
 	floats.Scale(toSphere(floats.Norm(x, 2), n), x)
 	trial := &pca{
 		model: p,
-		sweep: newSweep(x, signal, p.Inputs, key),
+		x:     x,
 		eta:   p.Penalty.shrink(n),
 		noise: p.NoiseLaw.scalars(key),
 		state: make([]float64, len(x)),
 		scale: 1,
 	}
+	trial.pass = newPass(x, signal, p.Inputs, key, func(s *vector.Span) sums {
+		dot, square := vector.Oja(s, &trial.weights, &trial.eta)
+		return sums{dot, square}
+	})
 	trial.spike = math.Sqrt(p.SNR/n) * trial.noise()
-	for i, a := range trial.input {
-		trial.dot += (float64(a) + trial.spike*signal[i]) * x[i]
-	}
+	trial.dot = trial.sumInputs(func(i int, a float64) float64 { return (a + trial.spike*signal[i]) * x[i] })
 	return trial
 }
 
 // A pca leaves each rescaling to the following step, which saves a pass over
 // the coordinates: the iterate x_k is scale·x.
 type pca struct {
-	sweep
+	*pass
 
-	model PCA
-	eta   vector.Shrink
-	noise func() float64
-	state []float64 // room for State's answer
-	step  int       // k
-	scale float64
-	spike float64 // √(ω/n) c_k
-	dot   float64 // y_k·x_k
+	model   PCA
+	x       []float64
+	eta     vector.Shrink
+	noise   func() float64
+	state   []float64 // room for State's answer
+	step    int       // k
+	scale   float64
+	spike   float64        // √(ω/n) c_k
+	dot     float64        // y_k·x_k
+	weights vector.Weights // of the step under way
 }
 
 func (p *pca) Advance(steps int) {
@@ -63,20 +67,16 @@ func (p *pca) Advance(steps int) {
 	spikeScale := math.Sqrt(p.model.SNR / n)
 	for range steps {
 		gain := p.model.StepSize(float64(p.step)/n) / n * p.dot
-		weights := vector.Weights{X: p.scale, Signal: gain * p.spike, Input: gain, NextSignal: spikeScale * p.noise()}
-		var dot, square float64
-		for block := range p.blocks() {
-			blockDot, blockSquare := vector.Oja(block, &weights, &p.eta)
-			dot += blockDot
-			square += blockSquare
-		}
-		p.scale = toSphere(math.Sqrt(square), n)
-		p.spike, p.dot = weights.NextSignal, p.scale*dot
+		p.weights = vector.Weights{X: p.scale, Signal: gain * p.spike, Input: gain, NextSignal: spikeScale * p.noise()}
+		total := p.run()
+		p.scale = toSphere(math.Sqrt(total.square), n)
+		p.spike, p.dot = p.weights.NextSignal, p.scale*total.dot
 		p.step++
 	}
 }
 
 func (p *pca) State() []float64 { return floats.ScaleTo(p.state, p.scale, p.x) }
+func (p *pca) First() float64   { return p.scale * p.x[0] }
 
 // toSphere returns the factor that takes a vector from norm to √n.
 func toSphere(norm, n float64) float64 {

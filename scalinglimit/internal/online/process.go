@@ -11,4 +11,9 @@ type Process interface {
 	Advance(steps int)
 	// State returns the iterate x_k, for reading until the next Advance.
 	State() []float64
+	// First returns the iterate's first coordinate, at no cost.
+	First() float64
+	// Spread lets each later step use up to that many cores. The iterates do not
+	// depend on how many.
+	Spread(cores int)
 }

@@ -74,6 +74,19 @@ func eachSetting(t *testing.T, test func(*testing.T, Law, Penalty)) {
 	})
 }
 
+// inputsOf returns a function that draws a trial's next a_k.
+func inputsOf(law Law, key random.Key, n int) func([]float32) {
+	var streams []func([]float32)
+	for ; key.Part*vector.Block < n; key.Part++ {
+		streams = append(streams, law.vectors(key, random.Inputs))
+	}
+	return func(a []float32) {
+		for i, block := range slices.Collect(slices.Chunk(a, vector.Block)) {
+			streams[i](block)
+		}
+	}
+}
+
 // A transcription takes one step in place, from time t with the draws a and w.
 type transcription func(x, signal, a []float64, w, t float64)
 
@@ -86,11 +99,14 @@ func checkAgainst(t *testing.T, alg algorithm, law Law, begin func([]float64) []
 		x, signal := problem(n)
 		want, shared := begin(slices.Clone(x)), slices.Clone(signal)
 		process := alg.Start(x, shared, key)
-		inputs, noise := law.vectors(key, random.Inputs), law.scalars(key)
+		inputs, noise := inputsOf(law, key, n), law.scalars(key)
 		narrow, a := make([]float32, n), make([]float64, n)
 		for k := range 12 {
 			if got := process.State(); !floats.EqualApprox(got, want, 1e-12) {
 				t.Fatalf("n = %d: x_%d is off by %g", n, k, floats.Distance(got, want, math.Inf(1)))
+			}
+			if process.First() != process.State()[0] {
+				t.Fatalf("n = %d: First is not the first coordinate of x_%d", n, k)
 			}
 			inputs(narrow)
 			for i, v := range narrow {
@@ -128,6 +144,23 @@ func TestIteratesDoNotDependOnHowStepsAreSplit(t *testing.T) {
 				}
 			}
 		})
+	})
+}
+
+func TestIteratesDoNotDependOnTheCores(t *testing.T) {
+	eachSetting(t, func(t *testing.T, law Law, penalty Penalty) {
+		for name, alg := range algorithms(law, penalty) {
+			x, signal := problem(8*vector.Block + 37)
+			alone, shared := alg.Start(slices.Clone(x), signal, random.Key{}), alg.Start(x, signal, random.Key{})
+			for _, cores := range []int{2, 4, 1, 3} {
+				shared.Spread(cores)
+				shared.Advance(5)
+				alone.Advance(5)
+			}
+			if !slices.Equal(shared.State(), alone.State()) {
+				t.Errorf("%s: the iterates differ", name)
+			}
+		}
 	})
 }
 

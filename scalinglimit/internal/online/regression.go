@@ -22,39 +22,35 @@ type Regression struct {
 // Start begins a trial at x, which it keeps and overwrites. It only reads
 // signal, which must be as long as x.
 func (r Regression) Start(x, signal []float64, key random.Key) Process {
-	p := &regression{
-		model: r,
-		sweep: newSweep(x, signal, r.Inputs, key),
-		eta:   r.Penalty.shrink(float64(len(x))),
-		noise: r.NoiseLaw.scalars(key),
-	}
-	for i, a := range p.input {
-		p.dot += float64(a) * (signal[i] - x[i])
-	}
+	p := &regression{model: r, x: x, eta: r.Penalty.shrink(float64(len(x))), noise: r.NoiseLaw.scalars(key)}
+	p.pass = newPass(x, signal, r.Inputs, key, func(s *vector.Span) sums {
+		return sums{dot: vector.Regress(s, p.gain, &p.eta)}
+	})
+	p.dot = p.sumInputs(func(i int, a float64) float64 { return a * (signal[i] - x[i]) })
 	return p
 }
 
 type regression struct {
-	sweep
+	*pass
 
 	model Regression
+	x     []float64
 	eta   vector.Shrink
 	noise func() float64
 	step  int     // k
 	dot   float64 // a_k·(ξ − x_k)
+	gain  float64 // of a_k, in the step under way
 }
 
 func (p *regression) Advance(steps int) {
 	n := float64(len(p.x))
 	noiseScale := p.model.Noise / math.Sqrt(n)
 	for range steps {
-		gain := p.model.StepSize(float64(p.step)/n) * (p.dot/n + noiseScale*p.noise())
-		p.dot = 0
-		for block := range p.blocks() {
-			p.dot += vector.Regress(block, gain, &p.eta)
-		}
+		p.gain = p.model.StepSize(float64(p.step)/n) * (p.dot/n + noiseScale*p.noise())
+		p.dot = p.run().dot
 		p.step++
 	}
 }
 
 func (p *regression) State() []float64 { return p.x }
+func (p *regression) First() float64   { return p.x[0] }

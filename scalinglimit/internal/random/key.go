@@ -22,19 +22,21 @@ const (
 	Signal                // the vector to be learned
 )
 
-// A Key identifies one trial of one experiment.
+// A Key identifies one trial of one experiment, or a part of its coordinates.
 type Key struct {
 	Seed  uint64
 	Trial int
+	Part  int
 }
 
 // Rand returns a new generator that depends on the key and the purpose alone.
-// The three numbers are separate words of a ChaCha8 key, so no two triples
-// share a sequence.
+// The four numbers are separate words of a ChaCha8 key, so no two choices of
+// them share a sequence.
 func (k Key) Rand(p Purpose) *rand.Rand {
 	var seed [32]byte
 	binary.LittleEndian.PutUint64(seed[0:], k.Seed)
 	binary.LittleEndian.PutUint64(seed[8:], uint64(k.Trial))
 	binary.LittleEndian.PutUint64(seed[16:], uint64(p))
+	binary.LittleEndian.PutUint64(seed[24:], uint64(k.Part))
 	return rand.New(rand.NewChaCha8(seed))
 }

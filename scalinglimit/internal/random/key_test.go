@@ -8,7 +8,7 @@ import (
 
 func TestRandDependsOnKeyAndPurposeAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		key := Key{rapid.Uint64().Draw(t, "seed"), rapid.IntMin(0).Draw(t, "trial")}
+		key := Key{Seed: rapid.Uint64().Draw(t, "seed"), Trial: rapid.IntMin(0).Draw(t, "trial")}
 		first := key.Rand(Noise)
 		want := first.Uint64()
 		key.Rand(Start).Uint64()
@@ -19,20 +19,23 @@ func TestRandDependsOnKeyAndPurposeAlone(t *testing.T) {
 	})
 }
 
-// Neighbouring seeds, trials and purposes are where a weak mixing of the three
+// Neighbouring seeds, trials, parts and purposes are where a weak mixing of them
 // would give one sequence twice, perhaps shifted.
 func TestNoTwoSequencesOverlap(t *testing.T) {
 	seen := map[uint64]bool{}
 	for seed := range uint64(20) {
 		for trial := range 20 {
 			for purpose := range Signal + 1 {
-				r := Key{seed, trial}.Rand(purpose)
-				for range 40 {
-					word := r.Uint64()
-					if seen[word] {
-						t.Fatalf("seed %d, trial %d, purpose %d repeats a word", seed, trial, purpose)
+				for part := range 3 {
+					key := Key{seed, trial, part}
+					r := key.Rand(purpose)
+					for range 40 {
+						word := r.Uint64()
+						if seen[word] {
+							t.Fatalf("%+v, purpose %d repeats a word", key, purpose)
+						}
+						seen[word] = true
 					}
-					seen[word] = true
 				}
 			}
 		}

@@ -202,10 +202,11 @@ func TestStreamsOfNeighbouringKeysAreUncorrelated(t *testing.T) {
 	const n = 1 << 16
 	eachPath(t, func(t *testing.T) {
 		for name, open := range streams {
-			x := sample(open(Key{1, 1}, Inputs), n)
-			checkUncorrelated(t, "of seeds' "+name, x, sample(open(Key{2, 1}, Inputs), n))
-			checkUncorrelated(t, "of trials' "+name, x, sample(open(Key{1, 2}, Inputs), n))
-			checkUncorrelated(t, "of purposes' "+name, x, sample(open(Key{1, 1}, Noise), n))
+			x := sample(open(Key{1, 1, 0}, Inputs), n)
+			checkUncorrelated(t, "of seeds' "+name, x, sample(open(Key{2, 1, 0}, Inputs), n))
+			checkUncorrelated(t, "of trials' "+name, x, sample(open(Key{1, 2, 0}, Inputs), n))
+			checkUncorrelated(t, "of parts' "+name, x, sample(open(Key{1, 1, 1}, Inputs), n))
+			checkUncorrelated(t, "of purposes' "+name, x, sample(open(Key{1, 1, 0}, Noise), n))
 		}
 	})
 }

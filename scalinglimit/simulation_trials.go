@@ -1,0 +1,67 @@
+package scalinglimit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/fault"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/online"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/progress"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
+)
+
+// chunkUpdates is the work between two looks at the context: under a millisecond on the
+// vector path, and a fraction of a second with a slow function of the user's.
+const chunkUpdates = 1 << 19
+
+// runTrials passes each trial's state to record at each time. The trials' random numbers are
+// those from firstKey on. Once fewer are left than there are cores, each takes several.
+func (s *simulation) runTrials(ctx context.Context, a *algorithm, signal []float64, firstKey int, bar *progress.Bar, record func(trial int, x []float64)) error {
+	n, cores := s.dimension, min(cmp.Or(s.workers, maxWorkers), runtime.GOMAXPROCS(0))
+	var finished atomic.Int64
+	return ensemble.Run(ctx, s.trials, s.workers, func(ctx context.Context, trial int) error {
+		process, err := s.begin(a, signal, random.Key{Seed: s.seed, Trial: firstKey + trial})
+		if err != nil {
+			return err
+		}
+		done := 0
+		for _, t := range s.times {
+			for target := stepAt(n, t); done < target; {
+				if err := context.Cause(ctx); err != nil {
+					return err
+				}
+				steps := min(target-done, max(1, chunkUpdates/(n+16)))
+				process.Spread(cores / (s.trials - int(finished.Load())))
+				process.Advance(steps)
+				done += steps
+				bar.Add(float64(steps) * float64(n))
+				if fault.Diverged(process.First()) || (done == target && slices.ContainsFunc(process.State(), fault.Diverged)) {
+					return fmt.Errorf("the simulation %w by t = %.4g: the steps are too large, or Dimension %d is too small to be stable%s",
+						ErrDiverged, float64(done)/float64(n), n, s.blueprint.hint())
+				}
+			}
+			record(trial, process.State())
+		}
+		finished.Add(1)
+		return nil
+	})
+}
+
+// begin draws a trial's start.
+func (s *simulation) begin(a *algorithm, signal []float64, key random.Key) (online.Process, error) {
+	x, source := make([]float64, s.dimension), key.Rand(random.Start)
+	for i := range x {
+		x[i] = s.blueprint.lean*signal[i] + s.blueprint.start.Draw(source)
+	}
+	process := a.start(x, 0, key)
+	if math.IsNaN(process.First()) {
+		return nil, fmt.Errorf("at Dimension %d, Start drew a vector of zeros, which cannot be rescaled: raise Dimension, or change Start", s.dimension)
+	}
+	return process, nil
+}
