@@ -9,45 +9,45 @@ import (
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 )
 
-// Threshold returns a chart of a steady quantity against the knob, with a rule at each
+// CriticalValue returns a chart of a steady quantity against the knob, with a rule at each
 // critical value. For a property of your own it shows 1 where that holds, and 0 elsewhere.
-func Threshold(t *sl.Threshold) Figure {
-	if t == nil || len(t.Grid) == 0 {
-		return failed("Threshold: the result %w", errNil)
+func CriticalValue(c *sl.CriticalValue) Figure {
+	if c == nil || len(c.Holds) == 0 {
+		return failed("CriticalValue: the result %w", errNil)
 	}
-	values, label := t.Values, t.Quantity
+	grid, values, label := c.Knob.Grid(), c.Values, c.Quantity
 	if values == nil {
-		values, label = make([]float64, len(t.Holds)), t.Property+" (1 if so)"
-		for i, holds := range t.Holds {
+		values, label = make([]float64, len(c.Holds)), c.Property+" (1 if so)"
+		for i, holds := range c.Holds {
 			if holds {
 				values[i] = 1
 			}
 		}
 	}
-	if len(values) != len(t.Grid) {
-		return failed("Threshold: %d values for a grid of %d", len(values), len(t.Grid))
+	if len(values) != len(grid) {
+		return failed("CriticalValue: %d values for a grid of %d", len(values), len(grid))
 	}
 	var x, y []float64
 	for i, value := range values {
 		if !math.IsNaN(value) {
-			x, y = append(x, t.Grid[i]), append(y, value)
+			x, y = append(x, grid[i]), append(y, value)
 		}
 	}
-	f := Points("", x, y).YLabel(label).knobOnX(t.Knob).XRange(t.Knob.Range()).
-		Title(fmt.Sprintf("Critical %s: %s below, %s above", t.Knob.Name(), t.Below, t.Above))
-	for _, value := range append([]float64{t.Value}, t.Later...) {
+	f := Points("", x, y).YLabel(label).knobOnX(c.Knob).XRange(c.Knob.Range()).
+		Title(fmt.Sprintf("Critical %s: %s below, %s above", c.Knob.Name(), c.Below, c.Above))
+	for _, value := range append([]float64{c.Value}, c.Others...) {
 		f = f.VLine(fmt.Sprintf("%.4g", value), value)
 	}
 	if len(x) < len(values) {
 		f = f.Note("Values with no steady state have no marker.")
 	}
-	return f.withNotes(t.Notes...)
+	return f.withNotes(c.Notes...)
 }
 
-// Phases returns a chart of the two regions of a phase diagram, and the boundary between them.
-func Phases(d *sl.PhaseDiagram) Figure {
+// PhaseDiagram returns a chart of the two regions of a phase diagram, and the boundary between them.
+func PhaseDiagram(d *sl.PhaseDiagram) Figure {
 	if d == nil || len(d.Slices) == 0 {
-		return failed("Phases: the result %w", errNil)
+		return failed("PhaseDiagram: the result %w", errNil)
 	}
 	lo, hi := d.Y.Range()
 	lowest := slices.MaxFunc(d.Slices, func(a, b sl.PhaseSlice) int { return len(a.Boundaries) - len(b.Boundaries) }).HoldsLowest

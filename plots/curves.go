@@ -121,7 +121,7 @@ func (f Figure) Curve(name string, c sl.Curve) Figure {
 		}
 	})
 	f.quantity = cmp.Or(f.quantity, c.Name)
-	return f.curve("Curve", name, f.chart.Frames[0].Panels[0].ColorOf(name), c, c.StdErr != nil || c.Error == nil)
+	return f.curve("Curve", name, f.chart.Frames[0].Panels[0].ColorOf(name), c, c.Simulated || c.StdErr != nil)
 }
 
 func (f Figure) curve(verb, name string, color chart.Color, c sl.Curve, simulated bool) Figure {

@@ -213,7 +213,7 @@ func asymptote(name string, c lpsaCase, last float64) chart.Series {
 	for _, n := range sl.LogSpace(math.Sqrt(last), last, 20) {
 		steps = append(steps, int(math.Round(n)))
 	}
-	mse := c.Limit.MSEAt(slices.Compact(steps)...)
+	mse := c.Limit.Asymptote(slices.Compact(steps)...)
 	return chart.Series{Name: name, Kind: chart.Dashed, Color: c.color, X: mse.Times, Y: mse.Values}
 }
 

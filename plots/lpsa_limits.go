@@ -108,12 +108,12 @@ func corners(path sl.LPSAPath) (shown []int) {
 	return slices.Compact(slices.Sorted(slices.Values(shown)))
 }
 
-// Fit returns a histogram of a sample under the density that LPSA's limit predicts, beside
+// LPSAFit returns a histogram of a sample under the density that LPSA's limit predicts, beside
 // their quantiles against each other. Where the law holds, those lie on the diagonal.
-func Fit(fit sl.LPSAFit) Figure {
-	n := len(fit.Samples)
+func LPSAFit(fit sl.LPSAFit) Figure {
+	n := len(fit.Values)
 	if n == 0 || !(fit.StdDev > 0) {
-		return failed("Fit: the fit %w", errNil)
+		return failed("LPSAFit: the fit %w", errNil)
 	}
 	law := "Gaussian limit"
 	lo, hi := fit.Quantile(0.0005), fit.Quantile(0.9995)
@@ -124,7 +124,7 @@ func Fit(fit sl.LPSAFit) Figure {
 	for i := range x {
 		density[i] = fit.Density(x[i])
 	}
-	edges, heights := binned(fit.Samples, lo, hi)
+	edges, heights := binned(fit.Values, lo, hi)
 	left := Figure{}.XLabel(fit.Name).YLabel("density").draw(
 		chart.Series{Name: "simulation", Kind: chart.Histogram, Color: 1, X: edges, Y: heights},
 		chart.Series{Name: law, X: x, Y: density})
@@ -136,7 +136,7 @@ func Fit(fit sl.LPSAFit) Figure {
 	}
 	ends := []float64{quantiles[0], quantiles[len(shown)-1]}
 	right := Figure{}.XLabel("quantile of the limit").YLabel("quantile of the simulation").draw(
-		chart.Series{Name: "simulation", Kind: chart.Markers, Color: 1, X: quantiles, Y: pick(fit.Samples, shown)},
+		chart.Series{Name: "simulation", Kind: chart.Markers, Color: 1, X: quantiles, Y: pick(fit.Values, shown)},
 		chart.Series{Name: law, X: ends, Y: ends})
 	return Grid(2, left, right).Note(fmt.Sprintf("%d samples. Kolmogorov-Smirnov distance %.2g, p-value %.2g.", n, fit.Distance, fit.PValue))
 }
@@ -166,7 +166,7 @@ func Autocovariance(both *sl.LPSAComparison) Figure {
 	if err != nil {
 		return failed("Autocovariance: %w", err)
 	}
-	return Line("limit", a.Lags, a.Predicted).draw(markers("simulation", 1, a.Lags, a.Measured, a.StdErr)).
+	return Line("limit", a.Lags, a.Theory).draw(markers("simulation", 1, a.Lags, a.Simulated, a.StdErr)).
 		XLabel("lag on the clock Ση").YLabel("autocovariance of (u − x*)/√η, trace").Note(barsNote)
 }
 
@@ -184,7 +184,7 @@ func Ellipses(both *sl.LPSAComparison, step, first, second int) Figure {
 		return failed("Ellipses: %w", err)
 	}
 	scale := 1 / math.Sqrt(both.Runs.Parameters.StepSize(step))
-	xs, ys := mat.Col(nil, first, at.Errors), mat.Col(nil, second, at.Errors)
+	xs, ys := mat.Col(nil, first, at.Deviations), mat.Col(nil, second, at.Deviations)
 	floats.Scale(scale, xs)
 	floats.Scale(scale, ys)
 	shown := chart.Spread(len(xs), mostScattered)

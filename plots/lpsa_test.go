@@ -101,7 +101,7 @@ func TestLPSAChartsDrawEvenOneTrial(t *testing.T) {
 		figures := []Figure{
 			MSE(rare), MSE(frequent, rare.Runs), Rates(frequent, rare), BiasVariance(rare), Projections(frequent, rare),
 			DiffusionPaths(frequent, 2), JumpPaths(rare), Ellipses(frequent, 1000, 0, 2),
-			Fit(sl.Must(frequent.DiffusionFit(1000, 0))), Fit(sl.Must(rare.JumpFit(1000))), Fit(sl.Must(rare.WaitFit())),
+			LPSAFit(sl.Must(frequent.DiffusionFit(1000, 0))), LPSAFit(sl.Must(rare.JumpFit(1000))), LPSAFit(sl.Must(rare.WaitFit())),
 		}
 		if trials > 1 {
 			figures = append(figures, Autocovariance(frequent))
@@ -131,5 +131,5 @@ func TestLPSAChartsRefuseWhatTheyCannotDraw(t *testing.T) {
 	wantError(t, DiffusionPaths(unproved, 0), "η₀ > 2/μ")
 	wantError(t, Autocovariance(frequent), "at least 3")
 	wantError(t, Ellipses(nil, 1, 0, 1), "nil or empty")
-	wantError(t, Fit(sl.LPSAFit{}), "nil or empty")
+	wantError(t, LPSAFit(sl.LPSAFit{}), "nil or empty")
 }

@@ -9,18 +9,6 @@ import (
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 )
 
-// Arrival returns a chart of a quantity on its way to a target, with the point where it gets there.
-func Arrival(a *sl.Arrival) Figure {
-	if a == nil {
-		return failed("Arrival: the result %w", errNil)
-	}
-	f := Curve("theory", a.Course).HLine(fmt.Sprintf("target %.4g", a.Target), a.Target).withNotes(a.Notes...)
-	if !a.Reached {
-		return f.Title(fmt.Sprintf("Out of reach: the best %s is %.4g", a.Quantity, a.Best))
-	}
-	return f.Title(fmt.Sprintf("%d samples at n = %d", a.Samples, a.Dimension)).VLine(fmt.Sprintf("t = %.4g", a.Time), a.Time)
-}
-
 // Tuning returns a chart with a panel for each knob, which shows how the result suffers
 // away from its best value, and one for the schedule. Pass it tuned.Tuning.
 func Tuning(t *sl.Tuning) Figure {
@@ -33,7 +21,7 @@ func Tuning(t *sl.Tuning) Figure {
 		panel := Line("", c.Grid, c.Profile).Points("best", []float64{c.Value}, []float64{t.Value}).
 			YLabel(fmt.Sprintf("%s at t = %g", t.Quantity, t.Budget)).Title(fmt.Sprintf("%s = %.4g", c.Knob.Name(), c.Value))
 		// Near instability an error is many powers of ten above its best.
-		if !t.Rising && t.Value > 0 && !slices.ContainsFunc(c.Profile, func(v float64) bool { return v <= 0 }) {
+		if !t.Maximized && t.Value > 0 && !slices.ContainsFunc(c.Profile, func(v float64) bool { return v <= 0 }) {
 			panel = panel.LogY()
 			if top := 100 * t.Value; slices.ContainsFunc(c.Profile, func(v float64) bool { return v > top }) {
 				panel, cropped = panel.YRange(t.Value/1.5, top), true

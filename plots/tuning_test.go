@@ -25,7 +25,7 @@ func TestTuningGallery(t *testing.T) {
 		"out-of-reach": {Arrival(sl.Must(sl.Reach(plain.StepSize(0.2)).MSE(0.05).Solve())), "the best MSE is 0.1111"},
 		"tuning":       {Tuning(sl.Must(plain.Tune().StepSize(0.01, 4).Budget(10).Solve()).Tuning), "StepSize = 0.183"},
 		"tuning-lpsa":  {LPSATuning(sl.Must(sl.LPSA(problem).Tune().Costs(1, 9).Budget(500).Solve()).LPSATuning), "every step: 50 steps"},
-		"threshold":    {Threshold(sl.Must(sl.Critical(sl.Recovery, oja, sl.Between("SNR", 0, 0.9)).Solve())), "no recovery below"},
+		"threshold":    {CriticalValue(sl.Must(sl.Critical(sl.Recovery, oja, sl.Between("SNR", 0, 0.9)).Solve())), "no recovery below"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			exhibit(t, name, c.figure)
@@ -43,7 +43,7 @@ func TestPhasesShadesEachRegionWhereItIs(t *testing.T) {
 		{X: 2, Boundaries: []float64{4, 8}},
 		{X: 3},
 	}}
-	f := Phases(d)
+	f := PhaseDiagram(d)
 	exhibit(t, "phases", f)
 	heights := map[string][]float64{"in": make([]float64, 4), "out": make([]float64, 4)}
 	for _, s := range f.chart.Frames[0].Panels[0].Series {
@@ -58,8 +58,8 @@ func TestPhasesShadesEachRegionWhereItIs(t *testing.T) {
 
 func TestEmptyAnswersFailToDraw(t *testing.T) {
 	for i, f := range []Figure{
-		Arrival(nil), Tuning(nil), LPSATuning(nil), Threshold(nil), Phases(nil),
-		Arrival(&sl.Arrival{}), Tuning(&sl.Tuning{}), LPSATuning(&sl.LPSATuning{}), Threshold(&sl.Threshold{}), Phases(&sl.PhaseDiagram{}),
+		Arrival(nil), Tuning(nil), LPSATuning(nil), CriticalValue(nil), PhaseDiagram(nil),
+		Arrival(&sl.Arrival{}), Tuning(&sl.Tuning{}), LPSATuning(&sl.LPSATuning{}), CriticalValue(&sl.CriticalValue{}), PhaseDiagram(&sl.PhaseDiagram{}),
 	} {
 		if f.Err() == nil {
 			t.Errorf("figure %d has no error", i)

@@ -104,7 +104,7 @@ func (m AlgorithmModel) compile() (*blueprint, error) {
 		return nil, err
 	}
 	b := &blueprint{
-		parameters: Parameters{Model: cmp.Or(m.name, "algorithm"), Own: true, Signal: m.signal, Start: m.start},
+		parameters: Parameters{Model: cmp.Or(m.name, "algorithm"), own: true, Signal: m.signal, Start: m.start},
 		metric:     cmp.Or(m.metric, mseName),
 		algorithm:  m.algorithm,
 		noLimit:    cmp.Or(needFunction("Drift", m.drift != nil), needFunction("Diffusion", m.diffusion != nil)),

@@ -91,9 +91,9 @@ func (b ComparisonBuilder) NoiseShapeFunc(draw func(r *rand.Rand) float64) Compa
 	return b
 }
 
-// Keep is as in [SimulationBuilder.Keep].
-func (b ComparisonBuilder) Keep(coordinates int) ComparisonBuilder {
-	b.simulation = b.simulation.Keep(coordinates)
+// KeepCoordinates is as in [SimulationBuilder.KeepCoordinates].
+func (b ComparisonBuilder) KeepCoordinates(coordinates int) ComparisonBuilder {
+	b.simulation = b.simulation.KeepCoordinates(coordinates)
 	return b
 }
 

@@ -14,7 +14,7 @@ type CriticalBuilder struct{ search boundarySearch }
 
 // Critical begins the search for a critical value. The function builds the model from the knob:
 //
-//	threshold, err := sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel {
+//	critical, err := sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel {
 //		return pca.SNR(k.Get("SNR"))
 //	}, sl.Between("SNR", 0, 1)).Solve()
 //
@@ -32,10 +32,10 @@ func (b CriticalBuilder) Tolerance(share float64) CriticalBuilder {
 }
 
 // Solve finds the critical value. It is an error if the range has none.
-func (b CriticalBuilder) Solve() (*Threshold, error) { return b.SolveContext(context.Background()) }
+func (b CriticalBuilder) Solve() (*CriticalValue, error) { return b.SolveContext(context.Background()) }
 
 // SolveContext is Solve, stopped by the context.
-func (b CriticalBuilder) SolveContext(ctx context.Context) (*Threshold, error) {
+func (b CriticalBuilder) SolveContext(ctx context.Context) (*CriticalValue, error) {
 	if err := b.search.check(); err != nil {
 		return nil, err
 	}
@@ -49,34 +49,33 @@ func (b CriticalBuilder) SolveContext(ctx context.Context) (*Threshold, error) {
 			knob.points, knob, property.region(line.verdicts[0].holds))
 	}
 	first := line.changes[0]
-	t := &Threshold{
+	c := &CriticalValue{
 		Property: property.name, Knob: knob, Value: first.Middle(), Error: first.Hi - first.Lo, HoldsAbove: first.Rises,
-		Below: property.region(!first.Rises), Above: property.region(first.Rises), Grid: knob.Grid(), Notes: verdictNotes(line),
+		Below: property.region(!first.Rises), Above: property.region(first.Rises), Notes: verdictNotes(line),
 	}
 	for _, change := range line.changes[1:] {
-		t.Later = append(t.Later, change.Middle())
+		c.Others = append(c.Others, change.Middle())
 	}
 	for _, v := range line.verdicts {
-		t.Holds, t.Values, t.Quantity = append(t.Holds, v.holds), append(t.Values, v.value), cmp.Or(t.Quantity, v.quantity)
+		c.Holds, c.Values, c.Quantity = append(c.Holds, v.holds), append(c.Values, v.value), cmp.Or(c.Quantity, v.quantity)
 	}
-	if t.Quantity == "" {
-		t.Values = nil
+	if c.Quantity == "" {
+		c.Values = nil
 	}
-	return t, nil
+	return c, nil
 }
 
-// Threshold is the value of a parameter at which a model gains or loses a property.
-type Threshold struct {
+// CriticalValue is the value of a parameter at which a model gains or loses a property.
+type CriticalValue struct {
 	Property     string
 	Knob         Knob
-	Value, Error float64   // the least critical value, and the width of the interval that holds it
+	Value, Error float64   // the least critical value, and a bound on its error
 	HoldsAbove   bool      // the property holds just above Value, not just below
 	Below, Above string    // the two sides in words, such as "stable" and "unstable"
-	Later        []float64 // any further critical values, in increasing order
+	Others       []float64 // any further critical values, in increasing order
 
-	// Grid is the knob's values. Holds has the verdict at each, and Values the Quantity that
+	// Holds has the verdict at each value of the knob's grid, and Values the Quantity that
 	// shows the change: NaN with no steady state, and nil for a PropertyFunc.
-	Grid     []float64
 	Holds    []bool
 	Quantity string
 	Values   []float64
@@ -85,12 +84,12 @@ type Threshold struct {
 }
 
 // String is a short summary.
-func (t *Threshold) String() string {
-	text := fmt.Sprintf("The critical %s is %s, to within %.1g: %s below, %s above.", t.Knob.name, toError(t.Value, t.Error), t.Error, t.Below, t.Above)
-	if len(t.Later) > 0 {
-		text += fmt.Sprintf("\nIt changes again at %.5g.", t.Later)
+func (c *CriticalValue) String() string {
+	text := fmt.Sprintf("The critical %s is %s, to within %.1g: %s below, %s above.", c.Knob.name, toError(c.Value, c.Error), c.Error, c.Below, c.Above)
+	if len(c.Others) > 0 {
+		text += fmt.Sprintf("\nIt changes again at %.5g.", c.Others)
 	}
-	return text + noteLines(t.Notes)
+	return text + noteLines(c.Notes)
 }
 
 // toError writes a value with the decimals that its error leaves meaningful.
@@ -101,11 +100,11 @@ func toError(value, within float64) string {
 	return strconv.FormatFloat(value, 'f', max(0, int(-math.Floor(math.Log10(within)))), 64)
 }
 
-// SaveCSV writes one row for each value of the Grid, as [Curve.SaveCSV] does for each time.
-func (t *Threshold) SaveCSV(path string) error {
+// SaveCSV writes one row for each value of the knob's grid, as [Curve.SaveCSV] does for each time.
+func (c *CriticalValue) SaveCSV(path string) error {
 	var verdicts []string
-	for _, holds := range t.Holds {
+	for _, holds := range c.Holds {
 		verdicts = append(verdicts, strconv.FormatBool(holds))
 	}
-	return saveCSV(path, numberColumn(t.Knob.name, t.Grid), textColumn(t.Property, verdicts), numberColumn(t.Quantity, t.Values))
+	return saveCSV(path, numberColumn(c.Knob.name, c.Knob.Grid()), textColumn(c.Property, verdicts), numberColumn(c.Quantity, c.Values))
 }

@@ -49,25 +49,31 @@ var (
 
 // PropertyFunc is a property of your own, under a name for summaries and charts:
 //
-//	accurate := sl.PropertyFunc("MSE below 0.05", func(m sl.Model) (bool, error) {
-//		arrival, err := sl.Reach(m).MSE(0.05).Solve()
+//	accurate := sl.PropertyFunc("MSE below 0.05", func(q sl.PropertyQuery) (bool, error) {
+//		arrival, err := sl.Reach(q.Model).MSE(0.05).SolveContext(q.Context)
 //		return err == nil && arrival.Reached, err
 //	})
 //
 // If holds returns [ErrDiverged] or [ErrNoSteadyState], the model lacks the property.
 // Any other error ends the search.
-func PropertyFunc(name string, holds func(Model) (bool, error)) Property {
+func PropertyFunc(name string, holds func(PropertyQuery) (bool, error)) Property {
 	name = cmp.Or(name, "the property")
 	p := Property{name: name, regions: [2]string{"not " + name, name}}
 	if holds != nil {
-		p.judge = func(_ context.Context, model Model) (v verdict, err error) {
+		p.judge = func(ctx context.Context, model Model) (v verdict, err error) {
 			defer fault.Catch(&err)
 			defer fault.Blame("PropertyFunc", func() string { return "" })
-			v.holds, err = holds(model)
+			v.holds, err = holds(PropertyQuery{model, ctx})
 			return v, err
 		}
 	}
 	return p
+}
+
+// PropertyQuery asks your function whether a model has a property.
+type PropertyQuery struct {
+	Model   Model
+	Context context.Context // done when the search stops
 }
 
 // String returns the property's name.

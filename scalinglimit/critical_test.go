@@ -9,7 +9,7 @@ import (
 	sl "github.com/scalinglab/scalinglab/scalinglimit"
 )
 
-func wantThreshold(t *testing.T, b sl.CriticalBuilder, want float64, holdsAbove bool) *sl.Threshold {
+func wantCritical(t *testing.T, b sl.CriticalBuilder, want float64, holdsAbove bool) *sl.CriticalValue {
 	t.Helper()
 	got := sl.Must(b.Solve())
 	if !(math.Abs(got.Value-want) <= got.Error) || got.Error > 1e-3*want || got.HoldsAbove != holdsAbove {
@@ -21,20 +21,20 @@ func wantThreshold(t *testing.T, b sl.CriticalBuilder, want float64, holdsAbove 
 func TestOjaRecoversAboveHalfTheStepSize(t *testing.T) {
 	snr := sl.Between("SNR", 0, 0.93).Points(4)
 	for _, τ := range []float64{0.2, 0.5, 1.3} {
-		wantThreshold(t, sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel { return tuningOja.StepSize(τ).SNR(k.Get("SNR")) }, snr), τ/2, true)
+		wantCritical(t, sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel { return tuningOja.StepSize(τ).SNR(k.Get("SNR")) }, snr), τ/2, true)
 	}
 	blind := sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel { return tuningOja.StartOverlap(0).SNR(k.Get("SNR")) }, snr)
-	wantNote(t, wantThreshold(t, blind, 0.25, true).Notes, "no overlap")
+	wantNote(t, wantCritical(t, blind, 0.25, true).Notes, "no overlap")
 }
 
 func TestRegressionIsStableBelowTwo(t *testing.T) {
 	step := sl.LogBetween("step", 0.5, 3).Points(3)
-	wantThreshold(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("step")) }, step), 2, false)
-	wantThreshold(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.AlgorithmModel { return ownConstant(k.Get("step")) }, step).Tolerance(5e-4), 2, false)
+	wantCritical(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("step")) }, step), 2, false)
+	wantCritical(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.AlgorithmModel { return ownConstant(k.Get("step")) }, step).Tolerance(5e-4), 2, false)
 
 	// A ridge penalty λx² moves the limit to the root of τ² = 2τ + 4λ.
 	ridge := func(k sl.Knobs) sl.RegressionModel { return plain.Penalty(sl.Ridge(0.3)).StepSize(k.Get("step")) }
-	wantThreshold(t, sl.Critical(sl.Stability, ridge, step).Tolerance(5e-4), 1+math.Sqrt(2.2), false)
+	wantCritical(t, sl.Critical(sl.Stability, ridge, step).Tolerance(5e-4), 1+math.Sqrt(2.2), false)
 }
 
 func TestTrappingBeginsWithTheSecondWell(t *testing.T) {
@@ -44,19 +44,19 @@ func TestTrappingBeginsWithTheSecondWell(t *testing.T) {
 		want = min(want, 0.2*(1-x)*math.Pow(math.Cosh(10*x), 2)/10)
 	}
 	build := func(k sl.Knobs) sl.RegressionModel { return plain.Penalty(sl.Tanh(k.Get("β"), 10)) }
-	wantThreshold(t, sl.Critical(sl.Trapping, build, sl.LogBetween("β", 0.001, 1).Points(5)), want, true)
+	wantCritical(t, sl.Critical(sl.Trapping, build, sl.LogBetween("β", 0.001, 1).Points(5)), want, true)
 }
 
 // stepWithin is a property that needs no solver: the step size is in one of two intervals.
-var stepWithin = sl.PropertyFunc("chosen", func(m sl.Model) (bool, error) {
-	limit, err := m.Limit().At(0).Solve()
+var stepWithin = sl.PropertyFunc("chosen", func(q sl.PropertyQuery) (bool, error) {
+	limit, err := q.Model.Limit().At(0).SolveContext(q.Context)
 	return err == nil && (limit.Parameters.StepSize > 0.33 && limit.Parameters.StepSize < 0.61 || limit.Parameters.StepSize > 0.87), err
 })
 
 func TestCriticalFindsEveryChange(t *testing.T) {
-	got := wantThreshold(t, sl.Critical(stepWithin, func(k sl.Knobs) sl.Model { return plain.StepSize(k.Get("x")) }, sl.Between("x", 0.1, 1)), 0.33, true)
-	if !slices.EqualFunc(got.Later, []float64{0.61, 0.87}, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
-		t.Errorf("the later changes are %v", got.Later)
+	got := wantCritical(t, sl.Critical(stepWithin, func(k sl.Knobs) sl.Model { return plain.StepSize(k.Get("x")) }, sl.Between("x", 0.1, 1)), 0.33, true)
+	if !slices.EqualFunc(got.Others, []float64{0.61, 0.87}, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
+		t.Errorf("the later changes are %v", got.Others)
 	}
 }
 
@@ -76,14 +76,14 @@ func TestPhasesFollowOjasBoundary(t *testing.T) {
 
 func TestCriticalRefusesBadSettings(t *testing.T) {
 	build, x := func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("x")) }, sl.Between("x", 0.1, 1).Points(2)
-	failing := sl.PropertyFunc("", func(sl.Model) (bool, error) { return false, errors.New("no idea") })
+	failing := sl.PropertyFunc("", func(sl.PropertyQuery) (bool, error) { return false, errors.New("no idea") })
 	varying := func(sl.Knobs) sl.RegressionModel { return plain.StepSizeFunc(math.Exp) }
 	for words, b := range map[string]sl.CriticalBuilder{
 		"no model": {}, "the property is empty": sl.Critical(sl.PropertyFunc("x", nil), build, x),
 		"function in Critical": sl.Critical[sl.Model](sl.Stability, nil, x), "Tolerance is 0": sl.Critical(sl.Stability, build, x).Tolerance(0),
 		"at least 2": sl.Critical(sl.Stability, build, sl.Among("x", 1)), "at most 100000": sl.Critical(sl.Stability, build, x.Points(500_000)),
 		`give "stable"; widen`: sl.Critical(sl.Stability, build, x), ": no idea": sl.Critical(failing, build, x),
-		"PropertyFunc panicked":   sl.Critical(sl.PropertyFunc("", func(sl.Model) (bool, error) { panic("oops") }), build, x),
+		"PropertyFunc panicked":   sl.Critical(sl.PropertyFunc("", func(sl.PropertyQuery) (bool, error) { panic("oops") }), build, x),
 		"does not vary with time": sl.Critical(sl.Stability, varying, x),
 	} {
 		wantError(t, errOf(b.Solve()), words)

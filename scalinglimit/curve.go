@@ -2,9 +2,12 @@ package scalinglimit
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/ensemble"
 )
@@ -16,6 +19,8 @@ type Curve struct {
 	Values []float64 // the prediction, or the mean over trials
 	// InSteps says that the Times count steps, as LPSA's do. Otherwise they are rescaled times.
 	InSteps bool
+	// Simulated says that the Values come from the real algorithm, not from theory.
+	Simulated bool
 
 	// StdDev is the spread of one trial, and StdErr that of their mean.
 	// Both are nil for a prediction, and for a single trial.
@@ -36,6 +41,25 @@ func (c Curve) At(t float64) (float64, error) {
 		return 0, fmt.Errorf("the curve has %d times and only %d values", len(c.Times), len(c.Values))
 	}
 	return c.Values[i], nil
+}
+
+// Slope fits a power law to the curve between two times, by least squares on log-log axes,
+// and returns its exponent. It needs two recorded times there, and positive values.
+func (c Curve) Slope(from, to float64) (float64, error) {
+	var x, y []float64
+	for i, t := range c.Times {
+		if t >= from && t <= to {
+			if !(t > 0 && c.Values[i] > 0) {
+				return 0, fmt.Errorf("%s is %g at %g: a slope on log-log axes needs positive times and values", c.Name, c.Values[i], t)
+			}
+			x, y = append(x, math.Log(t)), append(y, math.Log(c.Values[i]))
+		}
+	}
+	if len(x) < 2 {
+		return 0, fmt.Errorf("a slope needs two recorded times from %g to %g, and there are %d", from, to, len(x))
+	}
+	_, slope := stat.LinearRegression(x, y, nil, false)
+	return slope, nil
 }
 
 // String is a table of the curve, thinned to about a dozen rows.
@@ -100,5 +124,5 @@ func noteLines(notes []string) (text string) {
 // curveOfTrials summarises one row of values for each trial.
 func curveOfTrials(name string, times []float64, rows [][]float64) Curve {
 	s := ensemble.Summarize(rows)
-	return Curve{Name: name, Times: slices.Clone(times), Values: s.Mean, StdDev: s.StdDev, StdErr: s.StdErr}
+	return Curve{Name: name, Times: slices.Clone(times), Values: s.Mean, Simulated: true, StdDev: s.StdDev, StdErr: s.StdErr}
 }

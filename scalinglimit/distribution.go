@@ -24,10 +24,13 @@ type Distribution struct {
 // The usual laws of the inputs. Both have mean 0 and variance 1.
 var (
 	// Gaussian is the standard normal law.
-	Gaussian = Normal(0, 1).named("Gaussian")
+	Gaussian = gaussian
 	// Rademacher is −1 or 1 with equal chances.
 	Rademacher = Atoms([]float64{-1, 1}, []float64{1, 1}).named("Rademacher")
 )
+
+// gaussian is the default law. Unlike Gaussian, no program can assign to it.
+var gaussian = Normal(0, 1).named("Gaussian")
 
 // Point makes every entry equal to value.
 func Point(value float64) Distribution {

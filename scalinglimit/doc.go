@@ -11,12 +11,35 @@
 //
 // Builders are values: a setter returns a changed copy, and the final verb checks every
 // setting. Results are plain data that carry their parameters and their errors. Long work
-// shows its progress, and each final verb has a form that takes a context.
+// shows its progress, and has a form that takes a context.
 //
 // Functions that you pass in may be called from several goroutines at once. If one panics,
 // or returns NaN or ±Inf, the verb returns an error that names it and its argument.
 //
-// The mean-field models follow C. Wang, J. Mattingly and Y. M. Lu, "Scaling Limit: Exact
-// and Tractable Analysis of Online Learning Algorithms". Their time is rescaled: at
-// dimension n, time t means ⌊nt⌋ samples.
+// # Mean-field models
+//
+// [Regression], [PCA], [SGD] and your own [Algorithm] follow C. Wang, J. Mattingly and
+// Y. M. Lu, "Scaling Limit: Exact and Tractable Analysis of Online Learning Algorithms".
+// Their time is rescaled: at dimension n, time t means ⌊nt⌋ samples. A [Distribution] and a
+// [Penalty] describe them, and the [Population] in each result answers questions about
+// the coordinates. [Model] lists all their verbs.
+//
+// # Projected stochastic approximation
+//
+// [LPSA] and [LocalSGD] run on an [LPSAProblem], and count time in steps. They have the
+// same three verbs, and [LPSAModel.Moments] besides. Their types' names begin with LPSA.
+//
+// # Questions and studies
+//
+//   - How many samples are needed? [Reach].
+//   - Which settings are best? [Tune], or a model's Tune method.
+//   - Where does it break? [Critical] and [Phases].
+//   - What happens over a grid of settings? [Sweep], here or on [Slurm].
+//   - How do I keep a result? Its Save method and [Load], or [LimitBuilder.Remember].
+//
+// # Compatibility
+//
+// What is exported stays, and saved files open in every later version. Structs may gain
+// fields, so name the fields in a literal. The wording of summaries, notes and errors may
+// change, and so may the numbers that a seed gives, though not their distribution.
 package scalinglimit

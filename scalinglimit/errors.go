@@ -14,6 +14,10 @@ var (
 	ErrNoSteadyState = errors.New("no steady state")
 	// ErrTolerance means that the solver cannot reach the tolerance.
 	ErrTolerance = errors.New("cannot meet the tolerance")
+	// ErrHypothesis means that a theorem does not apply to the model.
+	ErrHypothesis = errors.New("a hypothesis fails")
+	// ErrUnfinished is the error of a sweep's point that has not been computed yet.
+	ErrUnfinished = errors.New("not finished")
 )
 
 // Must returns the value, and panics if there is an error. It suits notebook cells:

@@ -17,14 +17,6 @@ const (
 	maxKnobPoints     = 1_000_000
 )
 
-// Model is any mean-field model: a [RegressionModel], [PCAModel], [SGDModel] or [AlgorithmModel].
-type Model interface {
-	meanField
-	Limit() LimitBuilder
-	Simulate() SimulationBuilder
-	Compare() ComparisonBuilder
-}
-
 // Knob names a parameter to vary, and gives its range and its grid. A search uses the
 // range, and a table or a diagram the grid. The name is yours to choose: your function
 // reads the value by it, from [Knobs], and charts label their axes with it.

@@ -24,10 +24,10 @@ type Diagnostics struct {
 	// DistributionError that of the share of coordinates below any value. Both come from
 	// the gap to a second, coarser solution, so the true errors are usually far smaller.
 	Error, DistributionError float64
-	MassError                float64  // the largest distance of a density's mass from 1
-	Steps                    int      // in time
-	Cells                    int      // the most at one time, over all values of the signal
-	Windows                  []Window // of the ContractionMap, in order
+	MassError                float64             // the largest distance of a density's mass from 1
+	Steps                    int                 // in time
+	Cells                    int                 // the most at one time, over all values of the signal
+	Windows                  []ContractionWindow // of the ContractionMap, in order
 }
 
 // MSE is the mean squared error per coordinate, e = ⟨(x − ξ)²⟩.

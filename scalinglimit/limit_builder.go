@@ -192,7 +192,7 @@ func newLimit(model *blueprint, problem *fokker.Problem, solved *fokker.Result) 
 		*mse = max(0, *mse)
 	}
 	for _, window := range work.Windows {
-		limit.Diagnostics.Windows = append(limit.Diagnostics.Windows, Window(window))
+		limit.Diagnostics.Windows = append(limit.Diagnostics.Windows, ContractionWindow(window))
 	}
 	if work.Collapsed {
 		limit.Notes = append(limit.Notes,

@@ -10,9 +10,6 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/lpsa"
 )
 
-// ErrHypothesis means that a theorem does not apply to the model.
-var ErrHypothesis = errors.New("a hypothesis fails")
-
 const maxStacked = 10_000_000 // clients × variables
 
 // LPSAModel is loopless projection stochastic approximation, from J. Liang, Y. Han, X. Li and
@@ -187,7 +184,7 @@ func (m LPSAModel) setUp(ctx context.Context) (*lpsaSetUp, error) {
 		s.parameters.Clients = len(m.problems)
 	}
 	if slices.ContainsFunc(m.problems, func(p LPSAProblem) bool { return p.kind == oracleKind && p.mean == nil }) {
-		s.notes = []string{fmt.Sprintf("The optimum comes from sampling, and is off by about %.2g, so an MSE near %.2g means little: raise Samples, or set ExactGradient.",
+		s.notes = []string{fmt.Sprintf("The optimum comes from sampling, and is off by about %.2g, so an MSE near %.2g means little: raise Draws, or set ExactGradient.",
 			model.OptimumError, model.OptimumError*model.OptimumError)}
 	}
 	return s, nil

@@ -112,7 +112,7 @@ func (c *LPSAComparison) String() string {
 		notes = append(notes, c.Moments.Notes...)
 	}
 	if c.Limit != nil {
-		columns = append(columns, column{"asymptote", "%.4g", c.Limit.MSEAt(c.Runs.Steps...).Values})
+		columns = append(columns, column{"asymptote", "%.4g", c.Limit.Asymptote(c.Runs.Steps...).Values})
 		notes = append(notes, c.Limit.Notes...)
 	}
 	notes = slices.Compact(slices.Sorted(slices.Values(notes))) // the parts share some

@@ -16,9 +16,9 @@ import (
 // LPSAFit holds a sample from the real algorithm against the law that a limit predicts for
 // it. Nothing in the law is estimated from the sample.
 type LPSAFit struct {
-	Name    string    // of the quantity
-	Step    int       // at which it was taken, or from which
-	Samples []float64 // increasing
+	Name   string    // of the quantity
+	Step   int       // at which it was taken, or from which
+	Values []float64 // increasing
 
 	// The law is Gaussian, or if Exponential it is Mean times an exponential of mean 1.
 	Exponential  bool
@@ -31,9 +31,9 @@ type LPSAFit struct {
 
 // tested sorts the samples, and measures their distance from the law.
 func (f LPSAFit) tested() LPSAFit {
-	slices.Sort(f.Samples)
-	n := float64(len(f.Samples))
-	for i, x := range f.Samples {
+	slices.Sort(f.Values)
+	n := float64(len(f.Values))
+	for i, x := range f.Values {
 		share := f.CDF(x)
 		f.Distance = max(f.Distance, share-float64(i)/n, float64(i+1)/n-share)
 	}
@@ -84,7 +84,7 @@ func (f LPSAFit) Quantile(share float64) float64 {
 
 // String is a short summary.
 func (f LPSAFit) String() string {
-	mean, deviation := stat.MeanStdDev(f.Samples, nil)
+	mean, deviation := stat.MeanStdDev(f.Values, nil)
 	law := "Gaussian"
 	if f.Exponential {
 		law = "exponential"
@@ -92,7 +92,7 @@ func (f LPSAFit) String() string {
 	return fmt.Sprintf(`%s, %d samples, against the %s law
 Mean                %.4g, predicted %.4g
 Standard deviation  %.4g, predicted %.4g
-Kolmogorov-Smirnov  distance %.3g, p-value %.2g`, f.Name, len(f.Samples), law, mean, f.Mean, deviation, f.StdDev, f.Distance, f.PValue)
+Kolmogorov-Smirnov  distance %.3g, p-value %.2g`, f.Name, len(f.Values), law, mean, f.Mean, deviation, f.StdDev, f.Distance, f.PValue)
 }
 
 func (c *LPSAComparison) needLimit() error {
@@ -129,10 +129,10 @@ func (c *LPSAComparison) DiffusionFit(step, coordinate int) (LPSAFit, error) {
 	if variance <= 1e-14*mat.Trace(process.Covariance) {
 		return LPSAFit{}, fmt.Errorf("coordinate %d has no spread in the limit: choose one that the noise moves", coordinate)
 	}
-	samples := mat.Col(nil, coordinate, at.Errors)
+	samples := mat.Col(nil, coordinate, at.Deviations)
 	floats.Scale(1/math.Sqrt(eta), samples)
 	return LPSAFit{
-		Name: fmt.Sprintf("(u − x*)[%d]/√η", coordinate), Step: step, Samples: samples,
+		Name: fmt.Sprintf("(u − x*)[%d]/√η", coordinate), Step: step, Values: samples,
 		Mean: mean[coordinate], StdDev: math.Sqrt(variance),
 	}.tested(), nil
 }
@@ -151,7 +151,7 @@ func (c *LPSAComparison) JumpFit(step int) (LPSAFit, error) {
 	mean := -floats.Dot(c.Limit.Gradient, along) / floats.Norm(along, 2) / p.ProjectionScale
 	return LPSAFit{
 		Name: "v/η^(1−β) along g", Step: step, Exponential: true, Mean: mean, StdDev: math.Abs(mean),
-		Samples: floats.ScaleTo(make([]float64, len(at.Along)), math.Pow(eta, p.ProjectionPower-1), at.Along),
+		Values: floats.ScaleTo(make([]float64, len(at.Along)), math.Pow(eta, p.ProjectionPower-1), at.Along),
 	}.tested(), nil
 }
 
@@ -174,105 +174,11 @@ func (c *LPSAComparison) WaitFit() (LPSAFit, error) {
 	fit := LPSAFit{Name: "time between projections", Step: c.Runs.PathsFrom, Exponential: true, Mean: mean, StdDev: mean}
 	for _, path := range paths {
 		for i := 1; i < len(path.Projections) && path.Projections[i-1] <= path.Times[len(path.Times)-1]-8*mean; i++ {
-			fit.Samples = append(fit.Samples, path.Projections[i]-path.Projections[i-1])
+			fit.Values = append(fit.Values, path.Projections[i]-path.Projections[i-1])
 		}
 	}
-	if fit.Samples == nil {
+	if fit.Values == nil {
 		return LPSAFit{}, errors.New("the paths hold too few projections: give KeepPaths an earlier step")
 	}
 	return fit.tested(), nil
-}
-
-// LPSAAutocovariance is the trace of Cov(X(t + lag), X(t)), for X = (u − x*)/√η.
-type LPSAAutocovariance struct {
-	Lags      []float64 // on the clock Ση
-	Predicted []float64 // by Theorem 3.3
-	Measured  []float64 // over the kept paths, and along each
-	StdErr    []float64 // of Measured, across paths
-}
-
-// String is a table, thinned to about a dozen rows.
-func (a LPSAAutocovariance) String() string {
-	return tableBy("lag", a.Lags, column{"predicted", "%.4g", a.Predicted}, column{"measured", "%.4g", a.Measured}, column{"std. error", "%.2g", a.StdErr})
-}
-
-// Autocovariance measures 21 even lags in the paths of KeepPaths, up to half their length or
-// three times the slowest mode's memory. It needs three paths or more, since it centres them
-// on their mean.
-func (c *LPSAComparison) Autocovariance() (a LPSAAutocovariance, err error) {
-	if err := c.needLimit(); err != nil {
-		return a, err
-	}
-	process, _, err := c.Limit.diffusion()
-	if err != nil {
-		return a, err
-	}
-	paths, err := c.Runs.DiffusionPaths()
-	if err = cmp.Or(err, need(len(paths) >= 3, "the number of trials in KeepPaths", len(paths), "at least 3 for an autocovariance")); err != nil {
-		return a, err
-	}
-	centrePaths(paths)
-	times := paths[0].Times
-	longest := times[len(times)-1] / 2
-	if len(process.Drifts) > 0 {
-		longest = min(longest, 3/process.Drifts[0])
-	}
-	a.Lags = LinSpace(0, longest, 21)
-	count := float64(len(paths))
-	for _, lag := range a.Lags {
-		products := make([]float64, len(paths))
-		origins := LinSpace(0, times[len(times)-1]-lag, 200)
-		for _, t := range origins {
-			from, to := nearestTime(times, t), nearestTime(times, t+lag)
-			for i, path := range paths {
-				products[i] += floats.Dot(path.Values[from], path.Values[to]) / float64(len(origins)) * count / (count - 1)
-			}
-		}
-		mean, deviation := stat.MeanStdDev(products, nil)
-		a.Measured, a.StdErr = append(a.Measured, mean), append(a.StdErr, deviation/math.Sqrt(count))
-		a.Predicted = append(a.Predicted, mat.Trace(process.Autocovariance(lag)))
-	}
-	return a, nil
-}
-
-// centrePaths subtracts the mean over paths at each time.
-func centrePaths(paths []LPSAPath) {
-	mean := make([]float64, len(paths[0].Values[0]))
-	for row := range paths[0].Values {
-		clear(mean)
-		for _, path := range paths {
-			floats.AddScaled(mean, 1/float64(len(paths)), path.Values[row])
-		}
-		for _, path := range paths {
-			floats.Sub(path.Values[row], mean)
-		}
-	}
-}
-
-// nearestTime returns the index of the nearest of the increasing times.
-func nearestTime(times []float64, t float64) int {
-	i, _ := slices.BinarySearch(times, t)
-	if i == len(times) || i > 0 && t-times[i-1] < times[i]-t {
-		return i - 1
-	}
-	return i
-}
-
-// Slope fits a power law to the curve between two times, by least squares on log-log axes,
-// and returns its exponent. It needs two recorded times there, and positive values.
-func (c Curve) Slope(from, to float64) (float64, error) {
-	var x, y []float64
-	for i, t := range c.Times {
-		if t >= from && t <= to {
-			if !(t > 0 && c.Values[i] > 0) {
-				return 0, fmt.Errorf("%s is %g at %g: a slope on log-log axes needs positive times and values", c.Name, c.Values[i], t)
-			}
-			x, y = append(x, math.Log(t)), append(y, math.Log(c.Values[i]))
-		}
-	}
-	if len(x) < 2 {
-		return 0, fmt.Errorf("a slope needs two recorded times from %g to %g, and there are %d", from, to, len(x))
-	}
-	_, slope := stat.LinearRegression(x, y, nil, false)
-	return slope, nil
 }

@@ -40,7 +40,7 @@ func TestLPSAJumpComparisonRejectsTheSlidesSign(t *testing.T) {
 	wantNear(t, "the law's mean", fit.Mean, -floats.Norm(lpsaGradient, 2)/3, 1e-12)
 	waits := sl.Must(both.WaitFit())
 	wantFit(t, waits)
-	wantMean(t, "a wait", waits.Samples, 1.0/3, 0)
+	wantMean(t, "a wait", waits.Values, 1.0/3, 0)
 
 	// Between projections a rescaled path falls at the speed ‖g‖.
 	var speeds []float64
@@ -74,8 +74,8 @@ func TestLPSADiffusionComparison(t *testing.T) {
 	both := sl.Must(sl.LPSA(lpsaProblem).Steps(1, 0.6).Projection(1, 0.1).Compare().Trials(200).Seed(1).At(5000).KeepPaths(200, 3000).Run())
 	a := sl.Must(both.Autocovariance())
 	const slack = 0.02 // η·‖H‖ + 1/(nη·μ), times tr V
-	wantAgreement(t, sl.Curve{Name: "autocovariance", Times: a.Lags, Values: a.Measured, StdErr: a.StdErr}, 200, a.Predicted, slack)
-	wantNear(t, "the last lag", a.Lags[20]*both.Limit.Drifts[0], 3, 1e-12)
+	wantAgreement(t, sl.Curve{Name: "autocovariance", Times: a.Lags, Values: a.Simulated, StdErr: a.StdErr}, 200, a.Theory, slack)
+	wantNear(t, "the last lag", a.Lags[20]*both.Limit.Eigenvalues[0], 3, 1e-12)
 }
 
 func TestLPSALogisticAgreesWithItsLimits(t *testing.T) {
@@ -84,7 +84,7 @@ func TestLPSALogisticAgreesWithItsLimits(t *testing.T) {
 	const steps, trials = 10_000, 400
 
 	frequent := sl.Must(alg.Projection(1, 0.1).Compare().Trials(trials).Seed(1).At(steps).Run())
-	wantAgreement(t, frequent.Runs.MSE(), trials, frequent.Limit.MSEAt(steps).Values, 0)
+	wantAgreement(t, frequent.Runs.MSE(), trials, frequent.Limit.Asymptote(steps).Values, 0)
 	for coordinate := range 3 {
 		wantFit(t, sl.Must(frequent.DiffusionFit(steps, coordinate)))
 	}
@@ -95,14 +95,14 @@ func TestLPSALogisticAgreesWithItsLimits(t *testing.T) {
 	slack := p.StepSize(steps)/p.ProjectionChance(steps) + p.ProjectionChance(steps) + 1/(steps*p.ProjectionChance(steps))
 	bias := scaledBy(math.Pow(p.StepSize(steps), 0.25), limit.Bias)
 	for i, want := range bias {
-		wantMean(t, "the error", mat.Col(nil, i, occasional.Runs.Records[0].Errors), want, slack*floats.Norm(bias, 2))
+		wantMean(t, "the error", mat.Col(nil, i, occasional.Runs.Records[0].Deviations), want, slack*floats.Norm(bias, 2))
 	}
 	if seen := occasional.Runs.SquaredBias(); seen.Values[0] < 5*seen.StdErr[0] {
 		t.Errorf("the bias is lost in noise, so its check is empty:\n%s", seen)
 	}
 	wantAgreement(t, occasional.Runs.Variance(), trials, occasional.Moments.Variance().Values, 0)
 	jumps := sl.Must(occasional.JumpFit(steps))
-	wantMean(t, "the offset", jumps.Samples, jumps.Mean, slack*jumps.StdDev)
+	wantMean(t, "the offset", jumps.Values, jumps.Mean, slack*jumps.StdDev)
 	if jumps.Distance > slack+2.3/math.Sqrt(trials) {
 		t.Errorf("the offset is not exponential:\n%s", jumps)
 	}

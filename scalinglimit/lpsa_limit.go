@@ -47,9 +47,9 @@ type LPSALimit struct {
 	Covariance *mat.SymDense
 	// JumpCovariance is W, from the random times between projections. It outgrows V past β = 2/3.
 	JumpCovariance *mat.SymDense
-	// Modes are the unit eigenvectors of M, slowest first, and Drifts their eigenvalues.
-	Modes  [][]float64
-	Drifts []float64
+	// Modes are the unit eigenvectors of M, slowest first, and Eigenvalues their eigenvalues.
+	Modes       [][]float64
+	Eigenvalues []float64
 
 	Notes []string // what to know before trusting the result
 }
@@ -101,7 +101,7 @@ func (s *lpsaSetUp) limit() (*LPSALimit, error) {
 		Parameters: s.parameters, Optimum: slices.Clone(m.Optimum), OptimumError: m.OptimumError,
 		Gradient: slices.Clone(m.Gradient), Hessian: m.Hessian, Noise: m.Noise, Convexity: convexity,
 		Regime: CriticalProjection, Rate: limit.Rate, Bias: limit.Bias,
-		Covariance: limit.Covariance, JumpCovariance: limit.JumpCovariance, Modes: m.Modes, Drifts: limit.Drifts,
+		Covariance: limit.Covariance, JumpCovariance: limit.JumpCovariance, Modes: m.Modes, Eigenvalues: limit.Eigenvalues,
 	}
 	if s.schedule.Beta < 0.5 {
 		l.Regime = FrequentProjection
@@ -132,10 +132,10 @@ func (s *lpsaSetUp) limitNotes(l *LPSALimit) (notes []string) {
 	return notes
 }
 
-// MSEAt is the leading term of each of the bias², the variance from noise and the variance
+// Asymptote is the leading term of each of the bias², the variance from noise and the variance
 // from jumps, summed, after each number of steps. It is an asymptote, which the real MSE may
 // approach slowly: Moments gives that exactly.
-func (l *LPSALimit) MSEAt(steps ...int) Curve {
+func (l *LPSALimit) Asymptote(steps ...int) Curve {
 	bias, noise, jumps := floats.Dot(l.Bias, l.Bias), traceOf(l.Covariance), traceOf(l.JumpCovariance)
 	return curveOfSteps(mseName, steps, func(i int) float64 {
 		eta := l.Parameters.StepSize(steps[i])

@@ -197,7 +197,7 @@ func TestLPSALogisticMatchesAUsersGradient(t *testing.T) {
 			floats.AddScaled(q.Gradient, (1/(1+math.Exp(-floats.Dot(X.RawRowView(i), q.X)))-label)/60, X.RawRowView(i))
 		}
 	}
-	own := sl.StochasticGradient(3, exact).ExactGradient(exact).Samples(100)
+	own := sl.StochasticGradient(3, exact).ExactGradient(exact).Draws(100)
 	want := sl.Must(lpsaOn(own.SubjectTo(lpsaSum)).Limit().Solve())
 	got := sl.Must(lpsaOn(sl.Logistic(X, labels).Ridge(0.01).SubjectTo(lpsaSum)).Start([]float64{30, -50, 9}).Limit().Solve())
 	wantVector(t, "Optimum", got.Optimum, want.Optimum, 1e-10)

@@ -146,7 +146,7 @@ func (s *lpsaSetUp) moments(ctx context.Context, plan momentsPlan) (*LPSAMoments
 	}
 	for _, at := range all {
 		m.Bias, m.Covariance = append(m.Bias, at.Bias), append(m.Covariance, at.Covariance)
-		m.Offset, m.OffsetSquare = append(m.Offset, at.Offset), append(m.OffsetSquare, at.OffsetSquare)
+		m.Offset, m.SquaredOffsets = append(m.Offset, at.Offset), append(m.SquaredOffsets, at.SquaredOffsets)
 		m.Error = append(m.Error, at.Error)
 	}
 	if m.Approximate {
@@ -162,10 +162,10 @@ type LPSAMoments struct {
 	Optimum    []float64
 	Steps      []int
 
-	Bias         [][]float64     // E u − x*; add Optimum for the mean
-	Covariance   []*mat.SymDense // of u
-	Offset       [][]float64     // E v
-	OffsetSquare []float64       // E‖v‖²
+	Bias           [][]float64     // E u − x*; add Optimum for the mean
+	Covariance     []*mat.SymDense // of u
+	Offset         [][]float64     // E v
+	SquaredOffsets []float64       // E‖v‖²
 
 	Tolerance   float64   // of the accelerated scheme; 0 for the recursion
 	Error       []float64 // bounds the error of the MSE; 0 for the recursion, which has only rounding
@@ -193,7 +193,7 @@ func (m *LPSAMoments) Variance() Curve {
 
 // SquaredOffset is E‖v‖², the mean squared distance from the constraints.
 func (m *LPSAMoments) SquaredOffset() Curve {
-	return m.curve(offsetName, func(i int) float64 { return m.OffsetSquare[i] })
+	return m.curve(offsetName, func(i int) float64 { return m.SquaredOffsets[i] })
 }
 
 // Projections is the expected number of projections so far.

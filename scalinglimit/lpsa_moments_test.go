@@ -42,7 +42,7 @@ func TestLPSAMomentsApproachTheLimits(t *testing.T) {
 						wantVector(t, "offset", moments.Offset[i], scaledBy(-drift/0.5, limit.Gradient), 2*slack)
 					}
 				}
-				wantRatios(t, "MSE", moments.MSE().Values[2:], limit.MSEAt(1e15).Values, 4*slack)
+				wantRatios(t, "MSE", moments.MSE().Values[2:], limit.Asymptote(1e15).Values, 4*slack)
 				wantNear(t, "slope", sl.Must(moments.MSE().Slope(1e14, 1e15)), -limit.Rate, 0.005)
 			})
 		}
@@ -77,7 +77,7 @@ func TestLPSADebiasingRemovesTheBias(t *testing.T) {
 		alg := plain.Steps(2, 1).Projection(2, beta).Debiased()
 		limit, moments := sl.Must(alg.Limit().Solve()), sl.Must(alg.Moments().At(1e14, 1e15).Solve())
 		wantNear(t, "slope", sl.Must(moments.MSE().Slope(1e14, 1e15)), -limit.Rate, 0.005)
-		wantRatios(t, "MSE", moments.MSE().Values[1:], limit.MSEAt(1e15).Values, 0.01)
+		wantRatios(t, "MSE", moments.MSE().Values[1:], limit.Asymptote(1e15).Values, 0.01)
 		wantVector(t, "bias", scaledBy(math.Pow(2e-15, beta-1), moments.Bias[1]), limit.Bias, 0.005)
 	}
 }
@@ -134,7 +134,7 @@ func TestLPSAMomentsOfOtherProblemsAreOptIn(t *testing.T) {
 }
 
 func TestLPSASaysWhenItDiverges(t *testing.T) {
-	own := sl.StochasticGradient(3, drawQuadratic).Samples(100)
+	own := sl.StochasticGradient(3, drawQuadratic).Draws(100)
 	wild := sl.LPSA(lpsaProblem).Steps(50, 0.1)
 	for _, err := range []error{
 		errOf(wild.Moments().At(1000).Solve()), errOf(wild.Moments().At(1e15).Solve()), errOf(wild.Simulate().At(1000).Run()),
@@ -171,5 +171,5 @@ func TestLPSARateIsNotTightWithNoSkew(t *testing.T) {
 	limit, mse := sl.Must(alg.Limit().Solve()), sl.Must(alg.Moments().At(1e11, 1e12).Solve()).MSE()
 	wantNote(t, limit.Notes, "PHg = 0")
 	wantNear(t, "slope", sl.Must(mse.Slope(1e11, 1e12)), -0.7, 0.001)
-	wantRatios(t, "MSE", mse.Values, limit.MSEAt(1e11, 1e12).Values, 0.002) // 1/(nη) is 0.001
+	wantRatios(t, "MSE", mse.Values, limit.Asymptote(1e11, 1e12).Values, 0.002) // 1/(nη) is 0.001
 }

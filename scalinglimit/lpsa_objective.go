@@ -65,14 +65,14 @@ func (p LPSAProblem) rows(targets string, loss lpsa.Loss) (lpsa.Objective, error
 }
 
 func (p LPSAProblem) oracle(index int) (lpsa.Objective, error) {
-	o := &lpsa.Oracle{Samples: p.samples, Stream: index, Draw: func(dst, x []float64, r *rand.Rand) {
+	o := &lpsa.Oracle{Draws: p.samples, Stream: index, Draw: func(dst, x []float64, r *rand.Rand) {
 		askGradient(oracleKind, p.draw, GradientQuery{x, dst, r})
 	}}
 	if p.mean != nil {
 		o.Mean = func(dst, x []float64) { askGradient("ExactGradient", p.mean, GradientQuery{X: x, Gradient: dst}) }
 	}
 	return o, cmp.Or(needCount("StochasticGradient's dimension", p.dimension, 1, maxVariables),
-		needFunction(oracleKind, p.draw != nil), needCount("Samples", p.samples, 100, 100_000_000))
+		needFunction(oracleKind, p.draw != nil), needCount("Draws", p.samples, 100, 100_000_000))
 }
 
 // askGradient calls a user's function, and raises a fault if it fails. A point beyond all

@@ -52,7 +52,7 @@ func (l *LPSALimit) diffusion() (process lpsa.Diffusion, mean []float64, err err
 	if l.Regime == CriticalProjection {
 		copy(mean, l.Bias)
 	}
-	return lpsa.Diffusion{Modes: l.Modes, Drifts: l.Drifts, Covariance: l.Covariance}, mean, nil
+	return lpsa.Diffusion{Modes: l.Modes, Eigenvalues: l.Eigenvalues, Covariance: l.Covariance}, mean, nil
 }
 
 // needJumps checks the hypotheses of Theorem 3.4.
@@ -117,7 +117,7 @@ func (l *LPSALimit) JumpPaths(count int, duration float64, seed uint64) ([]LPSAP
 
 // DiffusionPaths rescales the paths of KeepPaths as Theorem 3.3 does.
 func (r *LPSARuns) DiffusionPaths() ([]LPSAPath, error) {
-	return r.rescaled(1, 0.5, func(path LPSAIterates, row int) []float64 { return path.Errors.RawRowView(row) })
+	return r.rescaled(1, 0.5, func(path LPSAIterates, row int) []float64 { return path.Deviations.RawRowView(row) })
 }
 
 // JumpPaths rescales the paths of KeepPaths as Theorem 3.4 does.

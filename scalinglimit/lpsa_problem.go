@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -81,7 +82,7 @@ func rowsProblem(kind string, features mat.Matrix, targets []float64) LPSAProble
 
 // StochasticGradient is any smooth objective of that many variables, given by a function
 // that draws an unbiased estimate of its gradient. The optimum, and the Hessian and noise
-// there, come from an average of Samples draws, so the optimum has a sampling error, which
+// there, come from an average of Draws draws, so the optimum has a sampling error, which
 // results state. ExactGradient removes it.
 func StochasticGradient(dimension int, draw func(GradientQuery)) LPSAProblem {
 	return LPSAProblem{kind: oracleKind, dimension: dimension, draw: draw, samples: 20_000}
@@ -115,10 +116,10 @@ func (p LPSAProblem) ExactGradient(mean func(GradientQuery)) LPSAProblem {
 	return p
 }
 
-// Samples sets how many draws of a StochasticGradient each average takes. They are the same
+// Draws sets how many draws of a StochasticGradient each average takes. They are the same
 // for every seed. The default is 20,000.
-func (p LPSAProblem) Samples(count int) LPSAProblem {
-	p.samples, p.err = count, p.only("Samples", oracleKind)
+func (p LPSAProblem) Draws(count int) LPSAProblem {
+	p.samples, p.err = count, p.only("Draws", oracleKind)
 	return p
 }
 
@@ -141,7 +142,7 @@ func (p LPSAProblem) only(setting string, kinds ...string) error {
 	if p.err != nil || slices.Contains(kinds, p.kind) {
 		return p.err
 	}
-	return fmt.Errorf("%s does not apply to a %s problem: it is for %s", setting, cmp.Or(p.kind, "blank"), kinds[0])
+	return fmt.Errorf("%s does not apply to a %s problem: it is for %s", setting, cmp.Or(p.kind, "blank"), strings.Join(kinds, " or "))
 }
 
 // copyRows copies a matrix, unless it is missing, empty or too large.

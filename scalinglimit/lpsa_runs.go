@@ -31,16 +31,16 @@ type LPSARuns struct {
 
 // LPSAIterates describes several iterates, one in each row.
 type LPSAIterates struct {
-	Errors       *mat.Dense // u − x*
-	Along        []float64  // the component of the offset v along g; 0 if g is 0
-	OffsetSquare []float64  // ‖v‖²
-	Projections  []float64  // how many there have been
+	Deviations     *mat.Dense // u − x*
+	Along          []float64  // the component of the offset v along g; 0 if g is 0
+	SquaredOffsets []float64  // ‖v‖²
+	Projections    []float64  // how many there have been
 }
 
 // MSE is the mean of ‖u − x*‖² over trials.
 func (r *LPSARuns) MSE() Curve {
 	return r.curve(mseName, func(at LPSAIterates) []float64 {
-		return eachRow(at.Errors, func(e []float64) float64 { return floats.Dot(e, e) })
+		return eachRow(at.Deviations, func(e []float64) float64 { return floats.Dot(e, e) })
 	})
 }
 
@@ -61,8 +61,8 @@ func (r *LPSARuns) SquaredBias() Curve {
 // error, and its share in the variance.
 func (r *LPSARuns) split(name string, share func(e, mean []float64, variance float64) float64) Curve {
 	c := r.curve(name, func(at LPSAIterates) []float64 {
-		mean, n := meanRow(at.Errors), float64(r.Trials)
-		return eachRow(at.Errors, func(e []float64) float64 {
+		mean, n := meanRow(at.Deviations), float64(r.Trials)
+		return eachRow(at.Deviations, func(e []float64) float64 {
 			distance := floats.Distance(e, mean, 2)
 			return share(e, mean, distance*distance*n/(n-1))
 		})
@@ -75,7 +75,7 @@ func (r *LPSARuns) split(name string, share func(e, mean []float64, variance flo
 
 // SquaredOffset is the mean of ‖v‖², the squared distance from the constraints.
 func (r *LPSARuns) SquaredOffset() Curve {
-	return r.curve(offsetName, func(at LPSAIterates) []float64 { return at.OffsetSquare })
+	return r.curve(offsetName, func(at LPSAIterates) []float64 { return at.SquaredOffsets })
 }
 
 // Projections is the mean number of projections so far: for Local SGD, of rounds of communication.
@@ -92,7 +92,7 @@ func (r *LPSARuns) Expect(f func(estimate []float64) float64) (_ Curve, err erro
 	defer fault.Catch(&err)
 	u := make([]float64, len(r.Optimum))
 	return r.curve("mean", func(at LPSAIterates) []float64 {
-		return eachRow(at.Errors, func(e []float64) float64 {
+		return eachRow(at.Deviations, func(e []float64) float64 {
 			floats.AddTo(u, r.Optimum, e)
 			return fault.Call("Expect", func() string { return "u = " + briefVector(u) }, func() float64 { return f(u) })
 		})
@@ -109,7 +109,7 @@ func (r *LPSARuns) curve(name string, values func(LPSAIterates) []float64) Curve
 		}
 		return mean
 	})
-	c.StdDev, c.StdErr, c.Notes = deviations, errors, slices.Clone(r.Notes)
+	c.Simulated, c.StdDev, c.StdErr, c.Notes = true, deviations, errors, slices.Clone(r.Notes)
 	return c
 }
 

@@ -59,8 +59,8 @@ func TestLPSABadModelsNameTheSetting(t *testing.T) {
 		"StochasticGradient is nil":   lpsaOn(sl.StochasticGradient(3, nil)),
 		"dimension is 1000000000000":  lpsaOn(sl.StochasticGradient(1e12, drawQuadratic)),
 		"ExactGradient is nil":        lpsaOn(own.ExactGradient(nil)),
-		"Samples is 1":                lpsaOn(own.Samples(1)),
-		"no minimum":                  lpsaOn(sl.StochasticGradient(1, func(q sl.GradientQuery) { q.Gradient[0] = 1 }).Samples(100)),
+		"Draws is 1":                  lpsaOn(own.Draws(1)),
+		"no minimum":                  lpsaOn(sl.StochasticGradient(1, func(q sl.GradientQuery) { q.Gradient[0] = 1 }).Draws(100)),
 		"at least one client":         sl.LocalSGD().Steps(1, 0.5),
 		"clients[1]: SubjectTo":       sl.LocalSGD(lpsaFree, lpsaProblem).Steps(1, 0.5),
 		"as for the first client":     sl.LocalSGD(lpsaFree, sl.StochasticGradient(2, drawQuadratic)).Steps(1, 0.5),
@@ -138,7 +138,7 @@ func TestLPSABlamesAUsersFunction(t *testing.T) {
 			if drawQuadratic(q); q.X[0] == 70 {
 				fail(q)
 			}
-		}).Samples(100).SubjectTo(lpsaSum)
+		}).Draws(100).SubjectTo(lpsaSum)
 		wantError(t, errOf(lpsaOn(inWorker).Start([]float64{70, 0, 0}).Simulate().At(10).Run()), "StochasticGradient", words, "x = [70 0 0]")
 	}
 	runs := sl.Must(lpsaOn(lpsaProblem).Simulate().At(1).Run())
@@ -150,7 +150,7 @@ func TestLPSABlamesAUsersFunction(t *testing.T) {
 func TestLPSAStopsWithItsContext(t *testing.T) {
 	alg := lpsaOn(lpsaProblem)
 	large := sl.LocalSGD(slices.Repeat([]sl.LPSAProblem{lpsaFree}, 8)...).Steps(0.1, 0.5)
-	slow := sl.StochasticGradient(3, drawQuadratic).Samples(1e8)
+	slow := sl.StochasticGradient(3, drawQuadratic).Draws(1e8)
 	wide := sl.Quadratic(gramMatrix(rand.New(rand.NewPCG(1, 0)), 300, 3, 1), make([]float64, 300))
 	for name, work := range map[string]func(context.Context) error{
 		"factorizing": func(ctx context.Context) error { return errOf(lpsaOn(wide).Simulate().At(1e9).RunContext(ctx)) },
@@ -177,7 +177,7 @@ func TestLPSAStopsWithItsContext(t *testing.T) {
 		} else if q.X[0] == 70 {
 			cancel()
 		}
-	}).Samples(100).SubjectTo(lpsaSum)
+	}).Draws(100).SubjectTo(lpsaSum)
 	_, err := lpsaOn(own).Start([]float64{70, 0, 0}).Simulate().Workers(1).At(1e6).RunContext(ctx)
 	if !errors.Is(err, context.Canceled) || late.Load() > 0 {
 		t.Errorf("got %v after %d more calls", err, late.Load())

@@ -56,10 +56,10 @@ func TestLPSAKernelTakesTheSameStepsAsAUsersGradient(t *testing.T) {
 	run := func(p sl.LPSAProblem) sl.LPSAIterates {
 		return sl.Must(lpsaOn(p.SubjectTo(lpsaSum).EqualTo(2)).Start([]float64{1, 5, 0}).Simulate().Trials(19).At(300).Run()).Records[0]
 	}
-	want := run(sl.StochasticGradient(3, quiet).ExactGradient(quiet).Samples(100))
+	want := run(sl.StochasticGradient(3, quiet).ExactGradient(quiet).Draws(100))
 	for path := range vector.Paths() {
 		got := run(sl.Quadratic(lpsaH, lpsaB))
-		wantVector(t, path+": Errors", entriesOf(got.Errors), entriesOf(want.Errors), 1e-11)
+		wantVector(t, path+": Deviations", entriesOf(got.Deviations), entriesOf(want.Deviations), 1e-11)
 		wantVector(t, path+": Along", got.Along, want.Along, 1e-11)
 		wantVector(t, path+": Projections", got.Projections, want.Projections, 0)
 	}
@@ -75,12 +75,12 @@ func TestLPSATrialsDependOnTheSeedAlone(t *testing.T) {
 				t.Errorf("%d workers give other bits", workers)
 			}
 		}
-		errors := entriesOf(want.Records[0].Errors)
+		errors := entriesOf(want.Records[0].Deviations)
 		other := sl.Must(simulation.Trials(20).At(3, 77, 200).KeepPaths(18, 50).Run())
-		wantVector(t, "fewer trials, recorded more often", entriesOf(other.Records[2].Errors), errors[:60], 0)
-		wantVector(t, "a kept path", other.Paths[17].Errors.RawRowView(77-50), other.Records[1].Errors.RawRowView(17), 0)
+		wantVector(t, "fewer trials, recorded more often", entriesOf(other.Records[2].Deviations), errors[:60], 0)
+		wantVector(t, "a kept path", other.Paths[17].Deviations.RawRowView(77-50), other.Records[1].Deviations.RawRowView(17), 0)
 
-		errors = append(errors, entriesOf(sl.Must(simulation.Seed(2).Run()).Records[0].Errors)...)
+		errors = append(errors, entriesOf(sl.Must(simulation.Seed(2).Run()).Records[0].Deviations)...)
 		if distinct := slices.Compact(slices.Sorted(slices.Values(errors))); len(distinct) != 2*70*3 {
 			t.Errorf("only %d distinct numbers in the trials of two seeds", len(distinct))
 		}
@@ -134,8 +134,8 @@ func TestLocalSGDIsLPSAWithTheConsensusMatrix(t *testing.T) {
 
 	got, want = compare(sl.LocalSGD(quiet...)), compare(sl.LPSA(explicit))
 	local, stacked := got.Runs.Records[1], want.Runs.Records[1]
-	wantVector(t, "Errors", entriesOf(local.Errors), entriesOf(stacked.Errors.Slice(0, 5, 0, d)), 1e-11)
-	wantVector(t, "OffsetSquare", local.OffsetSquare, stacked.OffsetSquare, 1e-11)
+	wantVector(t, "Deviations", entriesOf(local.Deviations), entriesOf(stacked.Deviations.Slice(0, 5, 0, d)), 1e-11)
+	wantVector(t, "SquaredOffsets", local.SquaredOffsets, stacked.SquaredOffsets, 1e-11)
 	wantVector(t, "rounds", local.Projections, stacked.Projections, 0)
 }
 
@@ -169,7 +169,7 @@ func TestLocalSGDHoldsAFewNumbersForEachClientsVariable(t *testing.T) {
 			during = max(during, live())
 		}
 		pull(q)
-	}).ExactGradient(pull).Samples(100)
+	}).ExactGradient(pull).Draws(100)
 	before := live()
 	both := sl.Must(sl.LocalSGD(clients...).Steps(0.05, 0.5).Projection(1, 0.6).Compare().Trials(1).Until(200).Run())
 	runtime.KeepAlive(clients)

@@ -18,8 +18,8 @@ const (
 	contractionHorizon = 1e4
 )
 
-// Window is the ContractionMap's work on one stretch of rescaled time.
-type Window struct {
+// ContractionWindow is the ContractionMap's work on one stretch of rescaled time.
+type ContractionWindow struct {
 	From, To float64
 	// Residuals say how far each iteration moved the order parameters (relative above 1).
 	Residuals []float64

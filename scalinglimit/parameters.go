@@ -9,13 +9,14 @@ import (
 // The settings that a model does not have are zero.
 type Parameters struct {
 	Model         string // "regression", "PCA", "SGD", or the name of your own algorithm
-	Own           bool   // whether it is your own algorithm
 	Signal, Start Distribution
 	StartOverlap  float64
 	Penalty       Penalty
 	StepSize      float64 // τ; 0 if it was a function of time
 	Noise         float64 // σ
 	SNR           float64 // ω
+
+	own bool // it is a user's algorithm, whatever its name
 }
 
 // Setting is one setting, as text.
@@ -23,7 +24,8 @@ type Setting struct {
 	Name, Value string
 }
 
-// Settings lists the settings that the model has.
+// Settings lists the settings that the model has. They are for people to read, so their
+// wording may change between versions.
 func (p Parameters) Settings() []Setting {
 	settings := []Setting{{"Signal", p.Signal.String()}, {"Start", p.Start.String()}}
 	step := Setting{"StepSize", fmt.Sprint(p.StepSize)}
@@ -34,7 +36,7 @@ func (p Parameters) Settings() []Setting {
 	if p.StartOverlap != 0 {
 		settings = append(settings, Setting{"StartOverlap", fmt.Sprint(p.StartOverlap)})
 	}
-	if p.Own {
+	if p.own {
 		return settings
 	}
 	switch p.Model {
@@ -43,7 +45,10 @@ func (p Parameters) Settings() []Setting {
 	case pcaName:
 		return append(settings, penalty, step, Setting{"SNR", fmt.Sprint(p.SNR)})
 	case sgdName:
-		return append(settings[1:], step, noise)
+		if settings = append(settings[1:], step, noise); p.Signal.Mean() != 0 {
+			settings = append(settings, Setting{"Target", fmt.Sprint(p.Signal.Mean())})
+		}
+		return settings
 	default:
 		return settings
 	}

@@ -85,9 +85,9 @@ func TestSimulationAnswersLikeTheLimit(t *testing.T) {
 	const n, trials = 500, 40
 	slab := sl.Mixture([]sl.Distribution{sl.Point(0), sl.Uniform(-2, 2)}, []float64{3, 1})
 	for _, keep := range []int{0, 200} {
-		both := sl.Must(lasso.Signal(slab).Compare().Dimension(n).Trials(trials).Keep(keep).Tolerance(1e-3).At(1, 4).Run())
+		both := sl.Must(lasso.Signal(slab).Compare().Dimension(n).Trials(trials).KeepCoordinates(keep).Tolerance(1e-3).At(1, 4).Run())
 		if kept := both.Runs.Kept; (keep == 0 && kept != n) || (keep > 0 && (kept > keep || kept < keep-3)) {
-			t.Errorf("Keep(%d) kept %d", keep, kept)
+			t.Errorf("KeepCoordinates(%d) kept %d", keep, kept)
 		}
 		for _, ask := range []func(sl.Population) (sl.Curve, error){
 			func(p sl.Population) (sl.Curve, error) {

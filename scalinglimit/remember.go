@@ -54,7 +54,7 @@ func (m memory) key(hasher *storage.Hasher, settings ...any) (string, error) {
 
 // recall returns a builder's stored result, or else computes and stores it. If only the
 // storing fails, it returns both the result and the error.
-func recall[T Result](ctx context.Context, m memory, builder any, compute func(context.Context) (*T, error)) (*T, error) {
+func recall[T Saveable](ctx context.Context, m memory, builder any, compute func(context.Context) (*T, error)) (*T, error) {
 	if !m.set {
 		return compute(ctx)
 	}

@@ -10,12 +10,13 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/storage"
 )
 
-// Result is what a final verb returns: the types that can be saved and loaded.
-type Result interface {
+// Saveable is what a final verb returns: the types that can be saved and loaded.
+// Later versions may add to it.
+type Saveable interface {
 	Limit | SteadyState | Runs | Comparison |
 		LPSALimit | LPSAMoments | LPSARuns | LPSAComparison |
 		Evidence | Paths | Potential | Correlation |
-		Arrival | Tuning | LPSATuning | Threshold | PhaseDiagram |
+		Arrival | Tuning | LPSATuning | CriticalValue | PhaseDiagram |
 		SweepTable
 }
 
@@ -25,7 +26,7 @@ type Result interface {
 //
 // It answers every question with the same bits as the original. A file that is cut short,
 // damaged, of another kind or from a newer version gives an error that says so.
-func Load[T Result](path string) (*T, error) { return load[T](path) }
+func Load[T Saveable](path string) (*T, error) { return load[T](path) }
 
 // Save writes the result as JSON, for [Load] or for Python, with every bit of each number.
 // The file appears whole or not at all. The format is in docs/saving.md.
@@ -74,7 +75,7 @@ func (t *Tuning) Save(path string) error { return save(path, t) }
 func (t *LPSATuning) Save(path string) error { return save(path, t) }
 
 // Save is as [Limit.Save].
-func (t *Threshold) Save(path string) error { return save(path, t) }
+func (t *CriticalValue) Save(path string) error { return save(path, t) }
 
 // Save is as [Limit.Save].
 func (d *PhaseDiagram) Save(path string) error { return save(path, d) }

@@ -31,8 +31,8 @@ func allOfOrder(order int, matrices ...*mat.SymDense) bool {
 
 // fit reports whether there are so many iterates of so many variables.
 func (at LPSAIterates) fit(count, variables int) bool {
-	rows, columns := at.Errors.Dims()
-	return rows == count && columns == variables && allOfLength(count, at.Along, at.OffsetSquare, at.Projections)
+	rows, columns := at.Deviations.Dims()
+	return rows == count && columns == variables && allOfLength(count, at.Along, at.SquaredOffsets, at.Projections)
 }
 
 // stacked is the number of variables over all clients.
@@ -63,9 +63,9 @@ func (f fileFormat) defineLPSA() {
 		})
 	})
 	storage.Define(f.Schema, func(v *LPSAIterates, r *storage.Record) {
-		r.Field("errors", &v.Errors)
+		r.Field("deviations", &v.Deviations)
 		r.Field("along", &v.Along)
-		r.Field("offset_square", &v.OffsetSquare)
+		r.Field("squared_offsets", &v.SquaredOffsets)
 		r.Field("projections", &v.Projections)
 	})
 	defineKind(f, "LPSALimit", func(v *LPSALimit, r *storage.Record) {
@@ -81,7 +81,7 @@ func (f fileFormat) defineLPSA() {
 		r.Field("covariance", &v.Covariance)
 		r.Field("jump_covariance", &v.JumpCovariance)
 		r.Field("modes", &v.Modes)
-		r.Field("drifts", &v.Drifts)
+		r.Field("eigenvalues", &v.Eigenvalues)
 		r.Field("notes", &v.Notes)
 		storeAsWord(r, "regime", &v.Regime, map[LPSARegime]string{FrequentProjection: "frequent", CriticalProjection: "critical", OccasionalProjection: "occasional"})
 		r.Require("vectors and matrices of its dimension", func() bool {
@@ -89,7 +89,7 @@ func (f fileFormat) defineLPSA() {
 			return allOfLength(d, v.Optimum, v.Bias) && allOfLength(d, v.Modes...) && len(v.Gradient) == v.Parameters.stacked() &&
 				allOfOrder(d, v.Hessian, v.Noise, v.Covariance, v.JumpCovariance)
 		})
-		r.Require("a drift for each mode", func() bool { return len(v.Drifts) == len(v.Modes) })
+		r.Require("an eigenvalue for each mode", func() bool { return len(v.Eigenvalues) == len(v.Modes) })
 	})
 	defineKind(f, "LPSAMoments", func(v *LPSAMoments, r *storage.Record) {
 		r.Field("parameters", &v.Parameters)
@@ -98,14 +98,14 @@ func (f fileFormat) defineLPSA() {
 		r.Field("bias", &v.Bias)
 		r.Field("covariance", &v.Covariance)
 		r.Field("offset", &v.Offset)
-		r.Field("offset_square", &v.OffsetSquare)
+		r.Field("squared_offsets", &v.SquaredOffsets)
 		r.Field("tolerance", &v.Tolerance)
 		r.Field("error", &v.Error)
 		r.Field("approximate", &v.Approximate)
 		r.Field("notes", &v.Notes)
 		r.Require("increasing steps, with moments at each", func() bool {
 			n := len(v.Steps)
-			return rising(v.Steps, 0) && allOfLength(n, v.Bias, v.Offset) && allOfLength(n, v.OffsetSquare, v.Error) && len(v.Covariance) == n
+			return rising(v.Steps, 0) && allOfLength(n, v.Bias, v.Offset) && allOfLength(n, v.SquaredOffsets, v.Error) && len(v.Covariance) == n
 		})
 		r.Require("vectors and matrices of its dimension", func() bool {
 			d := v.Parameters.Dimension

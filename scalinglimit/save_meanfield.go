@@ -18,7 +18,7 @@ func tame(values ...float64) bool { return !slices.ContainsFunc(values, fault.Di
 func (f fileFormat) defineModels() {
 	storage.Define(f.Schema, func(v *Parameters, r *storage.Record) {
 		r.Field("model", &v.Model)
-		r.Field("own", &v.Own)
+		r.Field("own", &v.own)
 		r.Field("signal", &v.Signal)
 		r.Field("start", &v.Start)
 		r.Field("start_overlap", &v.StartOverlap)
@@ -184,7 +184,7 @@ func (f fileFormat) defineMeanField() {
 		r.Field("cells", &v.Cells)
 		r.Field("windows", &v.Windows)
 	})
-	storage.Define(f.Schema, func(v *Window, r *storage.Record) {
+	storage.Define(f.Schema, func(v *ContractionWindow, r *storage.Record) {
 		r.Field("from", &v.From)
 		r.Field("to", &v.To)
 		r.Field("residuals", &v.Residuals)

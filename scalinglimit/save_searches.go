@@ -7,7 +7,7 @@ func (f fileFormat) defineSearches() {
 		r.Field("parameters", &v.Parameters)
 		r.Field("quantity", &v.Quantity)
 		r.Field("target", &v.Target)
-		r.Field("rising", &v.Rising)
+		r.Field("at_least", &v.AtLeast)
 		r.Field("dimension", &v.Dimension)
 		r.Field("reached", &v.Reached)
 		r.Field("time", &v.Time)
@@ -20,7 +20,7 @@ func (f fileFormat) defineSearches() {
 		r.Field("course", &v.Course)
 		r.Field("notes", &v.Notes)
 	})
-	defineKind(f, "Threshold", func(v *Threshold, r *storage.Record) {
+	defineKind(f, "CriticalValue", func(v *CriticalValue, r *storage.Record) {
 		r.Field("property", &v.Property)
 		r.Field("knob", &v.Knob)
 		r.Field("value", &v.Value)
@@ -28,14 +28,13 @@ func (f fileFormat) defineSearches() {
 		r.Field("holds_above", &v.HoldsAbove)
 		r.Field("below", &v.Below)
 		r.Field("above", &v.Above)
-		r.Field("later", &v.Later)
-		r.Field("grid", &v.Grid)
+		r.Field("others", &v.Others)
 		r.Field("holds", &v.Holds)
 		r.Field("quantity", &v.Quantity)
 		r.Field("values", &v.Values)
 		r.Field("notes", &v.Notes)
 		r.Require("a verdict for each value of its grid", func() bool {
-			return len(v.Grid) > 0 && len(v.Holds) == len(v.Grid) && nilOrOfLength(len(v.Grid), v.Values)
+			return len(v.Holds) == v.Knob.points && nilOrOfLength(len(v.Holds), v.Values)
 		})
 	})
 	defineKind(f, "PhaseDiagram", func(v *PhaseDiagram, r *storage.Record) {
@@ -57,7 +56,7 @@ func (f fileFormat) defineSearches() {
 	defineKind(f, "Tuning", func(v *Tuning, r *storage.Record) {
 		r.Field("parameters", &v.Parameters)
 		r.Field("quantity", &v.Quantity)
-		r.Field("rising", &v.Rising)
+		r.Field("maximized", &v.Maximized)
 		r.Field("budget", &v.Budget)
 		r.Field("value", &v.Value)
 		r.Field("error", &v.Error)

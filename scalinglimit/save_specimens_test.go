@@ -24,7 +24,9 @@ var (
 )
 
 // cautious is a property that costs nothing to judge.
-var cautious = PropertyFunc("cautious", func(m Model) (bool, error) { return m.(RegressionModel).step.constant < 0.4, nil })
+var cautious = PropertyFunc("cautious", func(q PropertyQuery) (bool, error) {
+	return q.Model.(RegressionModel).step.constant < 0.4, nil
+})
 
 func savedAtStep(k Knobs) RegressionModel { return savedLasso.StepSize(k.Get("step")) }
 
@@ -37,7 +39,7 @@ type specimen struct {
 
 type saver interface{ Save(path string) error }
 
-func specimenOf[T Result](compute func() (*T, error)) specimen {
+func specimenOf[T Saveable](compute func() (*T, error)) specimen {
 	return specimen{
 		kind:   format().kinds[reflect.TypeFor[T]()],
 		result: sync.OnceValue(func() saver { return any(Must(compute())).(saver) }),
@@ -52,7 +54,7 @@ var specimens = []specimen{
 	specimenOf(savedLasso.Limit().Tolerance(0.01).Method(ContractionMap).At(0, 1).Solve),
 	specimenOf(savedOja.Limit().Tolerance(0.01).Steady),
 	specimenOf(savedLasso.Signal(Mixture([]Distribution{Point(0), Laplace(1, 1)}, []float64{1, 1})).
-		Simulate().Dimension(12).Keep(8).Trials(2).Seed(math.MaxUint64).At(0, 1).Run),
+		Simulate().Dimension(12).KeepCoordinates(8).Trials(2).Seed(math.MaxUint64).At(0, 1).Run),
 	specimenOf(savedOja.Compare().Tolerance(0.01).Dimensions(4, 8).Trials(2).At(1).Run),
 	specimenOf(savedLPSA.Projection(1, 0.7).Limit().Solve),
 	specimenOf(savedLPSA.Moments().At(1, 10).Solve),
@@ -62,7 +64,7 @@ var specimens = []specimen{
 	specimenOf(savedLasso.Paths().Given(1).Count(2).Dimension(16).At(0, 0.5, 1).Run),
 	specimenOf(savedLasso.Potential().Given(1).Steady),
 	specimenOf(savedLasso.Correlation().Dimensions(4, 8).Trials(100).At(1).Run),
-	specimenOf(Reach(savedLasso).MSE(0.9).Tolerance(0.01).Within(2).Solve),
+	specimenOf(Reach(savedLasso).MSE(0.9).Tolerance(0.01).Horizon(2).Solve),
 	specimenOf(func() (*Tuning, error) {
 		return Must(savedLasso.Penalty(Penalty{}).Tune().StepSize(0.1, 1).Budget(0.5).Tolerance(0.01).Solve()).Tuning, nil
 	}),

@@ -54,7 +54,7 @@ func TestEveryResultAndFieldIsSaved(t *testing.T) {
 		t.Errorf("saving loses %q: add them to the layouts in save_*.go, as Optional", fields)
 	}
 	// A tuned model may hold functions, so only the account of its tuning is saved.
-	accounts := map[string]string{"Tuned": "Tuning", "TunedLPSA": "LPSATuning"}
+	accounts := map[string]string{"Tuned": "Tuning", "LPSATuned": "LPSATuning"}
 	for builder, results := range finalVerbs(t) {
 		for _, result := range results {
 			if !slices.ContainsFunc(specimens, func(s specimen) bool { return s.kind == result || s.kind == accounts[result] }) {
@@ -109,14 +109,14 @@ func TestExtremeResultsSave(t *testing.T) {
 		specimenOf(rough(savedLasso.Signal(Laplace(0, 1))).At(0.1).Solve),
 		specimenOf(rough(savedLasso.Signal(Empirical(LinSpace(-1, 1, 5000)))).Steady),
 		specimenOf(savedLasso.Simulate().Dimension(1).Trials(1).At(0).Run),
-		specimenOf(savedLasso.StepSize(3).Simulate().Dimension(20).Keep(1).At(20).Run),
+		specimenOf(savedLasso.StepSize(3).Simulate().Dimension(20).KeepCoordinates(1).At(20).Run),
 		specimenOf(well.Compare().Tolerance(0.01).Dimension(10).At(1).Run),
 		specimenOf(well.Paths().Count(1).At(0.1).Run),
 		specimenOf(well.Potential().At(0).Solve),
 		specimenOf(pinned.Compare().Trials(1).At(0, 3).Run),
 		specimenOf(pinned.Debiased().Moments().At(1e9).Solve),
 		specimenOf(Reach(savedLasso).MSE(5).Tolerance(0.01).Solve),
-		specimenOf(Reach(savedLasso).MSE(0.01).Tolerance(0.01).Within(1).Solve),
+		specimenOf(Reach(savedLasso).MSE(0.01).Tolerance(0.01).Horizon(1).Solve),
 		specimenOf(Critical(Stability, savedAtStep, Between("step", 1, 3).Points(2)).Tolerance(0.1).Solve),
 		specimenOf(func() (*Tuning, error) {
 			return Must(savedLasso.Penalty(Penalty{}).Tune().Schedule(0.1, 1).Knots(2).Budget(0.2).Tolerance(0.01).Solve()).Tuning, nil

@@ -98,7 +98,7 @@ func TestBadVerbsNameTheSetting(t *testing.T) {
 		"number of Dimensions is 0":   errOf(both.Dimensions().Run()),
 		"Trials is 1000000000000: it": errOf(both.Trials(1e12).Run()),
 		"Workers is -1":               errOf(both.Workers(-1).Run()),
-		"Keep is -1":                  errOf(both.Keep(-1).Run()),
+		"KeepCoordinates is -1":       errOf(both.KeepCoordinates(-1).Run()),
 		"at most 1e16":                errOf(simulation.Dimension(1e7).At(1e6).Run()),
 		"Trials × the number":         errOf(simulation.Trials(1e6).Until(1).Run()),
 		"Inputs is Uniform(0, 1)":     errOf(both.Inputs(sl.Uniform(0, 1)).Run()),

@@ -45,7 +45,7 @@ func (b SimulationBuilder) prepare() (*simulation, error) {
 	s.laws.inputs, errInputs = b.inputs.engine("Inputs")
 	s.laws.noise, errNoise = b.noise.engine("NoiseShape")
 	err = cmp.Or(needCount("Dimension", b.dimension, 1, maxDimension), needCount("Trials", b.trials, 1, maxTrials),
-		needCount("Workers", b.workers, 0, maxWorkers), needCount("Keep", b.keep, 0, maxDimension), errTimes, errInputs, errNoise)
+		needCount("Workers", b.workers, 0, maxWorkers), needCount("KeepCoordinates", b.keep, 0, maxDimension), errTimes, errInputs, errNoise)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (b SimulationBuilder) prepare() (*simulation, error) {
 	s.keep = min(b.dimension, cmp.Or(b.keep, defaultKept/records))
 	return s, cmp.Or(
 		needCount("Trials × the number of times", records, 1, maxRecords),
-		needCount("Keep × Trials × the number of times", s.keep*records, 0, maxKept),
+		needCount("KeepCoordinates × Trials × the number of times", s.keep*records, 0, maxKept),
 		need(s.updates() <= maxUpdates, "the work, Trials × Dimension² × the last time,", s.updates(), "at most 1e16 coordinate updates"))
 }
 
@@ -102,7 +102,7 @@ func (s *simulation) run(ctx context.Context, bar *progress.Bar) (*Runs, error) 
 		averages: averages{names: s.blueprint.names, metric: s.blueprint.metric, values: make([][][]float64, s.trials)},
 	}
 	if runs.Kept < s.dimension {
-		runs.notes = []string{fmt.Sprintf("This uses %d of the %d coordinates of each trial, which widens its spread, and can bias it if the signal is continuous: Keep sets how many.", runs.Kept, s.dimension)}
+		runs.notes = []string{fmt.Sprintf("This uses %d of the %d coordinates of each trial, which widens its spread, and can bias it if the signal is continuous: KeepCoordinates sets how many.", runs.Kept, s.dimension)}
 	}
 	for _, t := range s.times {
 		runs.Steps = append(runs.Steps, stepAt(s.dimension, t))

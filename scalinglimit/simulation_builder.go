@@ -21,8 +21,8 @@ type SimulationBuilder struct {
 }
 
 func newSimulationBuilder(model meanField) SimulationBuilder {
-	gaussian := sampleLaw{distribution: Gaussian}
-	return SimulationBuilder{model: model, dimension: 1000, trials: 10, inputs: gaussian, noise: gaussian}
+	usual := sampleLaw{distribution: gaussian}
+	return SimulationBuilder{model: model, dimension: 1000, trials: 10, inputs: usual, noise: usual}
 }
 
 // At sets the rescaled times t to record, each after ⌊nt⌋ steps. They are sorted and made unique.
@@ -89,10 +89,10 @@ func (b SimulationBuilder) NoiseShapeFunc(draw func(r *rand.Rand) float64) Simul
 	return b
 }
 
-// Keep sets about how many coordinates of each trial are kept at each time, for the result's
+// KeepCoordinates sets about how many coordinates of each trial are kept at each time, for the result's
 // Population. The MSE and the other averages always use all n. The default, 0, keeps all
 // if they fit in 32 MB, and otherwise an even sample that does.
-func (b SimulationBuilder) Keep(coordinates int) SimulationBuilder {
+func (b SimulationBuilder) KeepCoordinates(coordinates int) SimulationBuilder {
 	b.keep = coordinates
 	return b
 }

@@ -72,17 +72,18 @@ func (c Cluster) Retries(count int) Cluster {
 // Functions cannot be sent, so each task runs a copy of this program from its start, with the
 // same arguments, environment and working directory. When that reaches this sweep's Run or
 // Submit, it computes its share and exits. So all that comes before the sweep runs again in
-// every task, and nothing after it does. See [OnWorker], and docs/sweeps.md.
+// every task, and nothing after it does. See [InClusterTask], and docs/sweeps.md.
 func (b SweepBuilder) On(cluster Cluster) SweepBuilder {
 	b.cluster = &cluster
 	return b
 }
 
-// OnWorker reports whether this process is a task of a sweep on a cluster. Use it to skip what
+// InClusterTask reports whether this process is a task of a sweep on a cluster. Use it to skip what
 // comes before the sweep and should happen only once, such as deleting files or slow work.
-func OnWorker() bool { return slurm.InTask() }
+func InClusterTask() bool { return slurm.InTask() }
 
-// Submit queues the sweep's missing points and returns at once, with the job's id, or "" if the
+// Submit queues the sweep's missing points on the cluster given to On. It returns at once,
+// with the job's id, or "" if the
 // sweep is finished. If it has a job in the queue already, that is the one. Later, from any
 // program that builds the same sweep, Collect reads what is there, and Run waits for the rest.
 func (b SweepBuilder) Submit() (job string, err error) {
@@ -95,7 +96,7 @@ func (b SweepBuilder) Submit() (job string, err error) {
 		return "", err
 	}
 	s.serve(ctx)
-	if missing, err := s.open(ctx); err != nil || len(missing) == 0 || OnWorker() {
+	if missing, err := s.open(ctx); err != nil || len(missing) == 0 || InClusterTask() {
 		return "", err
 	}
 	if err := slurm.Check(); err != nil {
@@ -140,7 +141,7 @@ func (s *sweep) runOnCluster(ctx context.Context) error {
 		return err
 	case len(missing) == 0:
 		return s.conclude()
-	case OnWorker():
+	case InClusterTask():
 		return fmt.Errorf("the sweep in %s is %w, and a task of another sweep cannot submit it", s.memory.dir, ErrUnfinished)
 	}
 	if err := slurm.Check(); err != nil {
@@ -169,7 +170,7 @@ func (s *sweep) runOnCluster(ctx context.Context) error {
 
 // serve does a task's share and ends the process, if it is a task of this sweep.
 func (s *sweep) serve(ctx context.Context) {
-	if !OnWorker() {
+	if !InClusterTask() {
 		return
 	}
 	task, err := slurm.CurrentTask()

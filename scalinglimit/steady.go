@@ -5,19 +5,19 @@ import (
 	"math"
 )
 
-// SteadyState is the state in which a mean-field model's limit settles.
+// SteadyState is the state in which a mean-field model's limit settles. Its Population
+// answers further questions about the coordinates.
 type SteadyState struct {
+	Population  // at one time, +Inf
 	Parameters  Parameters
 	Diagnostics Diagnostics
 	Notes       []string // what to know before trusting the result
-	// Population answers further questions about the coordinates. Its one time is +Inf.
-	Population Population
 
 	averages averages
 }
 
 func newSteadyState(l *Limit) *SteadyState {
-	return &SteadyState{l.Parameters, l.Diagnostics, l.Notes, l.Population, l.averages}
+	return &SteadyState{l.Population, l.Parameters, l.Diagnostics, l.Notes, l.averages}
 }
 
 // MSE is the mean squared error per coordinate, e = ⟨(x − ξ)²⟩.

@@ -47,3 +47,18 @@ func ExampleLoad() {
 	fmt.Println(again.Seed, again.MSE().Values[0] == runs.MSE().Values[0])
 	// Output: 7 true
 }
+
+// Collect reads what a cluster has finished so far, and needs no Slurm.
+func ExampleSlurm() {
+	dir := sl.Must(os.MkdirTemp("", "example"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	sweep := sl.Sweep(func(k sl.Knobs) sl.LimitBuilder {
+		return sl.Regression().Signal(sl.Point(1)).StepSize(k.Get("step")).Limit()
+	}, sl.Among("step", 0.5, 1)).Remember(dir)
+	sl.Must(sweep.Run()) // here, in place of Submit
+
+	cluster := sl.Slurm().Partition("short").Time(time.Hour).Option("mem", "4G")
+	table := sl.Must(sweep.On(cluster).Collect())
+	fmt.Printf("%.3f\n", sl.Must(table.Column("MSE")).Theory)
+	// Output: [0.333 1.000]
+}

@@ -18,7 +18,8 @@ import (
 //   - for a mean-field model, "MSE", "overlap" and its other averages;
 //   - for LPSA's moments and simulations, "MSE", "bias²", "variance", "squared offset" and
 //     "projections";
-//   - for LPSA's limit, "rate", and the constants "bias²", "variance" and "jump variance";
+//   - for LPSA's limit, "rate", "bias² constant", "variance constant" and "jump variance
+//     constant", which multiply powers of η;
 //   - for a comparison, both sides, and the gap in its metric, such as "gap in MSE". That of
 //     LPSA also has the limit's "asymptote" of the MSE.
 type Experiment interface {
@@ -82,8 +83,8 @@ func (b LPSALimitBuilder) fill(ctx context.Context, w rowWriter) error {
 	}
 	w.Settings = limit.Parameters.String()
 	w.note(limit.Notes)
-	w.add(&w.Theory, constant("rate", limit.Rate), constant(squaredBiasName, floats.Dot(limit.Bias, limit.Bias)),
-		constant(varianceName, traceOf(limit.Covariance)), constant("jump variance", traceOf(limit.JumpCovariance)))
+	w.add(&w.Theory, constant("rate", limit.Rate), constant("bias² constant", floats.Dot(limit.Bias, limit.Bias)),
+		constant("variance constant", traceOf(limit.Covariance)), constant("jump variance constant", traceOf(limit.JumpCovariance)))
 	return nil
 }
 
@@ -124,7 +125,7 @@ func (b LPSAComparisonBuilder) fill(ctx context.Context, w rowWriter) error {
 		w.add(&w.Simulated, all.Gap())
 	}
 	if all.Limit != nil {
-		asymptote := all.Limit.MSEAt(all.Runs.Steps...)
+		asymptote := all.Limit.Asymptote(all.Runs.Steps...)
 		asymptote.Name = "asymptote"
 		w.add(&w.Theory, asymptote)
 	}

@@ -10,9 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// ErrUnfinished is the error of a sweep's point that has not been computed yet.
-var ErrUnfinished = errors.New("not finished")
-
 // SweepTable is the outcome of a [Sweep].
 type SweepTable struct {
 	Knobs []Knob

@@ -82,7 +82,7 @@ func TestSweepKeepsWhatEachExperimentGives(t *testing.T) {
 		"measured runs":    {column(table, "upper").Simulated, sl.Must(upper(both.Runs.Population)).Values},
 		"LPSA's moments":   {column(lpsa, "variance").Theory, all.Moments.Variance().Values},
 		"LPSA's runs":      {column(lpsa, "MSE").Simulated, all.Runs.MSE().Values},
-		"LPSA's asymptote": {column(lpsa, "asymptote").Theory, all.Limit.MSEAt(50).Values},
+		"LPSA's asymptote": {column(lpsa, "asymptote").Theory, all.Limit.Asymptote(50).Values},
 		"moments alone": {
 			column(sl.Must(sl.Sweep(func(k sl.Knobs) sl.LPSAMomentsBuilder { return sweptLPSA(k).Moments().At(50) }, β).Run()), "MSE").Theory,
 			all.Moments.MSE().Values,

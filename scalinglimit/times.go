@@ -12,7 +12,6 @@ import (
 const (
 	untilPoints = 51     // the times that Until records
 	maxTimes    = 10_000 // that one result can hold
-	maxSpaced   = 10_000_000
 )
 
 // timetable is the rescaled times at which a verb records.
@@ -61,29 +60,4 @@ func indexOfTime(times []float64, t float64) (int, error) {
 		return 0, fmt.Errorf("time %g was not recorded: the nearest is %g; choose the times with At", t, found)
 	}
 	return nearest, nil
-}
-
-// LinSpace returns count evenly spaced numbers, from exactly first to exactly last.
-// It returns nil unless count is from 1 to 10 million.
-func LinSpace(first, last float64, count int) []float64 {
-	return spaced(first, last, count, func(i, gaps float64) float64 { return first + (last-first)*i/gaps })
-}
-
-// LogSpace is LinSpace with a constant ratio between neighbours. Both ends must be positive.
-func LogSpace(first, last float64, count int) []float64 {
-	return spaced(first, last, count, func(i, gaps float64) float64 {
-		return math.Pow(10, math.Log10(first)+math.Log10(last/first)*i/gaps)
-	})
-}
-
-func spaced(first, last float64, count int, between func(i, gaps float64) float64) []float64 {
-	if count < 1 || count > maxSpaced {
-		return nil
-	}
-	values := make([]float64, count)
-	for i := range values {
-		values[i] = between(float64(i), float64(count-1))
-	}
-	values[count-1], values[0] = last, first
-	return values
 }

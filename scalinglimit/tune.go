@@ -17,7 +17,7 @@ type Tuned[M Model] struct {
 type Tuning struct {
 	Parameters Parameters // of the tuned model
 	Quantity   string     // what was tuned for, such as "MSE"
-	Rising     bool       // it was maximised
+	Maximized  bool       // if not, it was minimised
 	Budget     float64    // the rescaled time at which it counts
 
 	Value, Error float64      // the quantity at the best settings, and a bound on the solver's error

@@ -56,7 +56,8 @@ func (m PCAModel) Tune() TuneBuilder[PCAModel] { return tuneFrom(m) }
 // Tune begins the search for the best step size or schedule.
 func (m SGDModel) Tune() TuneBuilder[SGDModel] { return tuneFrom(m) }
 
-// StepSize tunes a built-in model's constant step size τ, from lo to hi. Its knob is named "StepSize".
+// StepSize tunes a built-in model's constant step size τ, from lo to hi by equal ratios.
+// Its knob is named "StepSize".
 func (b TuneBuilder[M]) StepSize(lo, hi float64) TuneBuilder[M] {
 	b.step, b.scheduled, b.setSteps = LogBetween("StepSize", lo, hi), false, nil
 	return b
@@ -84,8 +85,8 @@ func (b TuneBuilder[M]) Knots(count int) TuneBuilder[M] {
 	return b
 }
 
-// Penalty tunes the strength of a built-in model's penalty, from lo to hi. The family is
-// [L1], [Ridge], or a function of your own. Its knob is named "Penalty".
+// Penalty tunes the strength of a built-in model's penalty, from lo to hi by equal ratios.
+// The family is [L1], [Ridge], or a function of your own. Its knob is named "Penalty".
 func (b TuneBuilder[M]) Penalty(family func(strength float64) Penalty, lo, hi float64) TuneBuilder[M] {
 	b.penalty, b.strength = family, LogBetween("Penalty", lo, hi)
 	b.err = cmp.Or(b.err, needFunction("the family in Penalty", family != nil))
@@ -174,7 +175,7 @@ func (b TuneBuilder[M]) tuner() (*tuner[M], error) {
 		return t, err
 	}
 	t.goal = goal{average: blueprint.metric, rising: blueprint.metric == overlapName}
-	if blueprint.parameters.Own && blueprint.metric != mseName && blueprint.metric != overlapName {
+	if blueprint.parameters.own && blueprint.metric != mseName && blueprint.metric != overlapName {
 		return nil, fmt.Errorf("the model's Metric is %q, which may be better high or low: call Minimize or Maximize", blueprint.metric)
 	}
 	return t, nil

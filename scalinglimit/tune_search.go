@@ -205,7 +205,7 @@ func (t *tuner[M]) report(ctx context.Context, best search.Point) (*Tuned[M], er
 		return nil, err
 	}
 	result := &Tuning{
-		Parameters: blueprint.parameters, Quantity: course.Name, Rising: t.goal.rising, Budget: t.budget,
+		Parameters: blueprint.parameters, Quantity: course.Name, Maximized: t.goal.rising, Budget: t.budget,
 		Value: course.Values[untilPoints-1], Error: course.Error[untilPoints-1], Course: course, Notes: slices.Clone(course.Notes),
 	}
 	result.Course.Notes = nil

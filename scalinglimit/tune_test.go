@@ -106,7 +106,7 @@ func TestSimulationConfirmsTheTunedModels(t *testing.T) {
 		runs := sl.Must(tuned.Simulate().Dimension(n).Trials(trials).Seed(1).At(tuning.Budget).Run()).Metric()
 		wantAgreement(t, runs, trials, []float64{tuning.Value}, 2.0/n)
 		before := sl.Must(untuned.Limit().At(tuning.Budget).Solve()).Metric().Values[0]
-		if gain := runs.Values[0] - before; gain > 0 != tuning.Rising || math.Abs(gain) < 5*runs.StdErr[0] {
+		if gain := runs.Values[0] - before; gain > 0 != tuning.Maximized || math.Abs(gain) < 5*runs.StdErr[0] {
 			t.Errorf("tuning takes the %s from %g only to %g", runs.Name, before, runs.Values[0])
 		}
 	}

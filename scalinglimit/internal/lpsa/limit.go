@@ -15,7 +15,7 @@ type Limit struct {
 	Bias           []float64     // of order η^(1−β)
 	Covariance     *mat.SymDense // V, of order η
 	JumpCovariance *mat.SymDense // W, of order η^(3−3β)
-	Drifts         []float64     // the eigenvalues of PHP − c/2, along the model's modes
+	Eigenvalues    []float64     // the eigenvalues of PHP − c/2, along the model's modes
 }
 
 // LeastReach is the value that η₀μ must exceed for a Limit to exist at α = 1. It keeps every
@@ -56,7 +56,7 @@ func (m *Model) Limit(s Schedule) Limit {
 	bias := make([]float64, len(m.Modes))
 	for i, curvature := range m.Curvatures {
 		bias[i] = age * m.Skew[i] / (curvature - (1-s.Beta)*c)
-		l.Drifts = append(l.Drifts, curvature-c/2)
+		l.Eigenvalues = append(l.Eigenvalues, curvature-c/2)
 	}
 	l.Bias = m.Modes.Combine(d, bias)
 	return l
@@ -64,16 +64,16 @@ func (m *Model) Limit(s Schedule) Limit {
 
 // Diffusion is a stationary Ornstein-Uhlenbeck process of mean zero.
 type Diffusion struct {
-	Modes      Basis
-	Drifts     []float64
-	Covariance *mat.SymDense
+	Modes       Basis
+	Eigenvalues []float64
+	Covariance  *mat.SymDense
 }
 
 // Autocovariance is E X(t + lag) X(t)′, for a lag that is not negative.
 func (p Diffusion) Autocovariance(lag float64) *mat.Dense {
 	v := p.Modes.Restrict(p.Covariance)
 	return p.Modes.Extend(p.Covariance.SymmetricDim(), func(i, j int) float64 {
-		return math.Exp(-p.Drifts[i]*lag) * v.At(i, j)
+		return math.Exp(-p.Eigenvalues[i]*lag) * v.At(i, j)
 	})
 }
 
@@ -83,14 +83,14 @@ func (p Diffusion) Sampler(spacing float64, points int) func(r *rand.Rand) [][]f
 	v, gained := p.Modes.Restrict(p.Covariance), p.Modes.Restrict(p.Covariance)
 	for i := range p.Modes {
 		for j := range i + 1 {
-			gained.SetSym(i, j, -v.At(i, j)*math.Expm1(-(p.Drifts[i]+p.Drifts[j])*spacing))
+			gained.SetSym(i, j, -v.At(i, j)*math.Expm1(-(p.Eigenvalues[i]+p.Eigenvalues[j])*spacing))
 		}
 	}
 	stationary, innovation := Factor(v), Factor(gained)
 	return func(r *rand.Rand) [][]float64 {
 		path, z, factor := make([][]float64, points), make([]float64, len(p.Modes)), stationary
 		for k := range path {
-			for i, drift := range p.Drifts {
+			for i, drift := range p.Eigenvalues {
 				z[i] *= math.Exp(-drift * spacing)
 			}
 			addNormal(z, factor, r)

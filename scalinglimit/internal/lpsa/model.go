@@ -117,7 +117,7 @@ func (m *Model) expand(ctx context.Context) (unchanged bool, err error) {
 		addScaled(m.Hessian, 1/parts, hessian)
 		addScaled(m.Noise, 1/(parts*parts), noise)
 		if oracle, ok := part.(*Oracle); ok && oracle.Mean == nil {
-			addScaled(doubt, 1/(parts*parts*float64(oracle.Samples)), noise)
+			addScaled(doubt, 1/(parts*parts*float64(oracle.Draws)), noise)
 		}
 	}
 	if err := context.Cause(ctx); err != nil {

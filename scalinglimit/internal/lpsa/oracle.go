@@ -14,21 +14,21 @@ import (
 
 // Oracle is an objective known only by functions that give its gradient.
 type Oracle struct {
-	Draw    func(dst, x []float64, r *rand.Rand) // a stochastic gradient
-	Mean    func(dst, x []float64)               // the exact gradient, or nil to average Draw
-	Samples int                                  // in each average
-	Stream  int                                  // tells the samples of one oracle from another's
+	Draw   func(dst, x []float64, r *rand.Rand) // a stochastic gradient
+	Mean   func(dst, x []float64)               // the exact gradient, or nil to average Draw
+	Draws  int                                  // in each average
+	Stream int                                  // tells the samples of one oracle from another's
 }
 
 // Sample implements Objective.
 func (o *Oracle) Sample(dst, x []float64, r *rand.Rand) { o.Draw(dst, x, r) }
 
-// each visits Samples stochastic gradients. Sample i uses the same random numbers at every
+// each visits Draws stochastic gradients. Sample i uses the same random numbers at every
 // x, so that their average is a function that can be differenced and solved.
 func (o *Oracle) each(ctx context.Context, x []float64, visit func(gradient []float64)) {
 	seeds, source := random.Key{Trial: o.Stream}.Rand(random.Check), &rand.PCG{}
 	r, gradient, point := rand.New(source), make([]float64, len(x)), make([]float64, len(x))
-	for i := 0; i < o.Samples && ctx.Err() == nil; i++ {
+	for i := 0; i < o.Draws && ctx.Err() == nil; i++ {
 		source.Seed(seeds.Uint64(), seeds.Uint64())
 		copy(point, x)
 		o.Draw(gradient, point, r)
@@ -41,7 +41,7 @@ func (o *Oracle) Gradient(ctx context.Context, x []float64) []float64 {
 	mean := make([]float64, len(x))
 	switch {
 	case o.Mean == nil:
-		o.each(ctx, x, func(gradient []float64) { floats.AddScaled(mean, 1/float64(o.Samples), gradient) })
+		o.each(ctx, x, func(gradient []float64) { floats.AddScaled(mean, 1/float64(o.Draws), gradient) })
 	case ctx.Err() == nil:
 		o.Mean(mean, slices.Clone(x))
 	}
@@ -73,7 +73,7 @@ func (o *Oracle) Hessian(ctx context.Context, x []float64) *mat.SymDense {
 func (o *Oracle) Noise(ctx context.Context, x []float64) *mat.SymDense {
 	spread := newScatter(len(x))
 	o.each(ctx, x, spread.add)
-	return spread.over(float64(o.Samples - 1))
+	return spread.over(float64(o.Draws - 1))
 }
 
 // Work implements Objective, with a guess.

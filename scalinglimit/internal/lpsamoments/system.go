@@ -174,11 +174,11 @@ func dot(a, b []float64) (sum float64) {
 
 // Moments describe the estimate u and the offset v = x − u after some step.
 type Moments struct {
-	Bias         []float64     // E u − x*
-	Covariance   *mat.SymDense // of u
-	Offset       []float64     // E v
-	OffsetSquare float64       // E‖v‖²
-	Error        float64       // bounds the error of MSE
+	Bias           []float64     // E u − x*
+	Covariance     *mat.SymDense // of u
+	Offset         []float64     // E v
+	SquaredOffsets float64       // E‖v‖²
+	Error          float64       // bounds the error of MSE
 }
 
 // MSE is E‖u − x*‖².
@@ -193,7 +193,7 @@ func (s *System) moments(y state) Moments {
 	}
 	floats.Scale(1/math.Sqrt(parts), m.Bias)
 	for i := s.free; i < n; i++ {
-		m.OffsetSquare += y[i]*y[i] + y[n+i*n+i]
+		m.SquaredOffsets += y[i]*y[i] + y[n+i*n+i]
 	}
 	return m
 }

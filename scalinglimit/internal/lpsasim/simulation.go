@@ -29,10 +29,10 @@ type Plan struct {
 // Records describe iterates, one in each row. The estimate u is the projection of the
 // iterate x, and the offset v is x − u.
 type Records struct {
-	Errors       *mat.Dense // u − x*
-	Along        []float64  // the component of v along the gradient at x*; 0 if there is none
-	OffsetSquare []float64  // ‖v‖²
-	Projections  []float64  // so far
+	Deviations     *mat.Dense // u − x*
+	Along          []float64  // the component of v along the gradient at x*; 0 if there is none
+	SquaredOffsets []float64  // ‖v‖²
+	Projections    []float64  // so far
 }
 
 func newRecords(count, rows, d int) []Records {
@@ -111,13 +111,13 @@ func newRecorder(m *lpsa.Model, t team) func(member int, into Records, row int) 
 	length := floats.Norm(m.Gradient, 2)
 	return func(member int, into Records, row int) {
 		into.Projections[row] = float64(t.read(e, member))
-		estimate := into.Errors.RawRowView(row)
+		estimate := into.Deviations.RawRowView(row)
 		lpsa.Average(mean, e)
 		m.Constraint.Flatten(estimate, mean)
 		for part := range slices.Chunk(e, len(mean)) {
 			floats.Sub(part, estimate)
 		}
-		into.OffsetSquare[row] = floats.Dot(e, e)
+		into.SquaredOffsets[row] = floats.Dot(e, e)
 		if length > 0 {
 			into.Along[row] = floats.Dot(e, m.Gradient) / length
 		}

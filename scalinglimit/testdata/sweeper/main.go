@@ -29,7 +29,7 @@ var (
 
 func main() {
 	flag.Parse()
-	if !sl.OnWorker() {
+	if !sl.InClusterTask() {
 		note("before")
 	}
 	run("lasso", sl.Sweep(lasso, sl.Between("point", 1, 24).Points(24)).Measure("median", median))
@@ -43,7 +43,7 @@ func main() {
 func lasso(k sl.Knobs) sl.Experiment {
 	point := k.Int("point")
 	model := sl.Regression().Signal(sl.Sparse(0.1, 1)).Start(sl.Normal(0, 1)).Penalty(sl.L1(0.1)).StepSize(0.2)
-	if *fickle && sl.OnWorker() {
+	if *fickle && sl.InClusterTask() {
 		model = model.Noise(2)
 	}
 	end := float64(point) / 100
@@ -91,7 +91,7 @@ func run(dir string, sweep sl.SweepBuilder) {
 	}
 	table, err := sweep.Run()
 	check(err)
-	if !sl.OnWorker() {
+	if !sl.InClusterTask() {
 		check(table.Save(dir + ".json"))
 	}
 }

@@ -81,7 +81,7 @@ func TestReachGivesTheBestWhenOutOfReach(t *testing.T) {
 	wantNear(t, "the best MSE", a.Best, 1.0/9, a.BestError)
 	wantNote(t, []string{a.String()}, "out of reach: the best is 0.1111")
 
-	wantNote(t, sl.Must(sl.Reach(plain).MSE(0.12).Within(5).Solve()).Notes, "still improving")
+	wantNote(t, sl.Must(sl.Reach(plain).MSE(0.12).Horizon(5).Solve()).Notes, "still improving")
 	unstable := sl.Must(sl.Reach(plain.StepSize(3)).MSE(0.5).Solve())
 	wantNote(t, unstable.Notes, "diverged")
 	wantNear(t, "the best MSE of an unstable model", unstable.Best, 1.1, 1e-9)
@@ -96,8 +96,8 @@ func TestReachFindsANarrowDip(t *testing.T) {
 		return 1
 	})
 	bottom := plainMSE(0.2, 1, 1.1, 3.3)
-	wantArrival(t, sl.Must(sl.Reach(model).MSE(plainMSE(0.2, 1, 1.1, 3.28)).Within(10).Solve()), 3.28)
-	missed := sl.Must(sl.Reach(model).MSE(bottom - 0.01).Within(10).Solve())
+	wantArrival(t, sl.Must(sl.Reach(model).MSE(plainMSE(0.2, 1, 1.1, 3.28)).Horizon(10).Solve()), 3.28)
+	missed := sl.Must(sl.Reach(model).MSE(bottom - 0.01).Horizon(10).Solve())
 	wantNear(t, "the time of the best MSE", missed.BestTime, 3.3, 1e-3)
 	wantNear(t, "the best MSE", missed.Best, bottom, 1e-3)
 }
@@ -106,7 +106,7 @@ func TestReachRefusesBadSettings(t *testing.T) {
 	aimed := sl.Reach(plain).MSE(0.2)
 	for words, b := range map[string]sl.ReachBuilder{
 		"no model": {}, "Reach(model)": sl.Reach(nil).MSE(1), "no target": sl.Reach(plain), "Signal": sl.Reach(sl.Regression()).MSE(1),
-		"the target is NaN": aimed.MSE(math.NaN()), "Dimension is 0": aimed.Dimension(0), "Within is -1": aimed.Within(-1),
+		"the target is NaN": aimed.MSE(math.NaN()), "Dimension is 0": aimed.Dimension(0), "Horizon is -1": aimed.Horizon(-1),
 		"Tolerance is 0": aimed.Tolerance(0), `no average named "loss"`: aimed.Below("loss", 1),
 		"true-positive rate is 2": aimed.TruePositiveRate(2, 0.05), "false-positive rate is 0": aimed.TruePositiveRate(0.5, 0),
 	} {

@@ -57,15 +57,15 @@ func TestEveryTableSavesAsCSV(t *testing.T) {
 		"x,energy\n1,2\n":                                 &sl.Potential{X: one, Energies: two},
 		"t,effective 1,coordinate 1\n1,2,1\n":             &sl.Paths{Times: one, Effective: [][]float64{two}, Coordinates: [][]float64{one}},
 		"dimension,correlation of x\n5,2\n":               &sl.Correlation{Statistic: "x", Dimensions: []int{5}, Values: two},
-		"lag,predicted,measured\n1,2,1\n":                 sl.LPSAAutocovariance{Lags: one, Predicted: two, Measured: one},
+		"lag,theory,simulated\n1,2,1\n":                   sl.LPSAAutocovariance{Lags: one, Theory: two, Simulated: one},
 		"knob,value,MSE\nx,1,2\n":                         &sl.Tuning{Quantity: "MSE", Choices: []sl.KnobChoice{{Knob: knob, Grid: one, Profile: two}}},
-		"x,recovery,overlap\n1,true,2\n":                  &sl.Threshold{Knob: knob, Property: "recovery", Quantity: "overlap", Grid: one, Holds: []bool{true}, Values: two},
+		"x,recovery,overlap\n1,true,2\n":                  &sl.CriticalValue{Knob: sl.Among("x", 1), Property: "recovery", Quantity: "overlap", Holds: []bool{true}, Values: two},
 		"step,cost,MSE\n1,2,1\n":                          &sl.LPSATuning{LPSAPlan: sl.LPSAPlan{Course: sl.Curve{Times: one, Values: one}, Spent: two}},
 		"t,\"'=HYPERLINK(\"\"x\"\",'-1)\"\n1,-2\n":        sl.Curve{Name: `=HYPERLINK("x",-1)`, Times: one, Values: []float64{-2}},
 	} {
 		wantCSV(t, result, want)
 	}
-	wantCSV(t, sl.LPSAFit{Samples: one, Mean: 2, StdDev: 1}, "sample,predicted\n1,2\n")
+	wantCSV(t, sl.LPSAFit{Values: one, Mean: 2, StdDev: 1}, "simulated,theory\n1,2\n")
 	bin := sl.StepBin{X: 1, Signal: 2, Drift: sl.Measurement{Value: 3, StdErr: 4}, ClaimedDrift: 5, Diffusion: sl.Measurement{Value: 6, StdErr: 7}, ClaimedDiffusion: 8}
 	wantCSV(t, &sl.Evidence{Moments: []sl.StepMoments{{Dimension: 9, Bins: []sl.StepBin{bin}}}},
 		"dimension,x,signal,drift,drift std. error,claimed drift,diffusion,diffusion std. error,claimed diffusion\n9,1,2,3,4,5,6,7,8\n")

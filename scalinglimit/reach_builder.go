@@ -70,8 +70,8 @@ func (b ReachBuilder) Dimension(n int) ReachBuilder {
 	return b
 }
 
-// Within sets the rescaled time after which the target counts as out of reach. The default is 10⁵.
-func (b ReachBuilder) Within(horizon float64) ReachBuilder {
+// Horizon sets the rescaled time after which the target counts as out of reach. The default is 10⁵.
+func (b ReachBuilder) Horizon(horizon float64) ReachBuilder {
 	b.horizon = horizon
 	return b
 }
@@ -102,7 +102,7 @@ func (b ReachBuilder) SolveContext(ctx context.Context) (*Arrival, error) {
 	}
 	bar.Add(1)
 	a := &Arrival{
-		Parameters: model.parameters, Quantity: seen.Name, Target: b.level, Rising: b.goal.rising,
+		Parameters: model.parameters, Quantity: seen.Name, Target: b.level, AtLeast: b.goal.rising,
 		Dimension: b.dimension, Time: math.Inf(1), Horizon: seen.Times[len(seen.Times)-1], Notes: slices.Clone(seen.Notes),
 	}
 	if err := b.locate(ctx, a, seen); err != nil {
@@ -132,7 +132,7 @@ func (b ReachBuilder) check() (*blueprint, error) {
 	}
 	return model, cmp.Or(err, needFinite("the target", b.level), needCount("Dimension", b.dimension, 1, math.MaxInt32),
 		need(!b.goal.detection || b.level > 0 && b.level < 1, "the true-positive rate", b.level, "between 0 and 1"),
-		need(b.horizon >= 1e-6 && b.horizon <= 1e9, "Within", b.horizon, "from 1e-6 to 1e9"))
+		need(b.horizon >= 1e-6 && b.horizon <= 1e9, "Horizon", b.horizon, "from 1e-6 to 1e9"))
 }
 
 func (b ReachBuilder) course(ctx context.Context, times []float64) (Curve, error) {
@@ -232,7 +232,7 @@ func (b ReachBuilder) prospects(a *Arrival, seen Curve, cutShort error) (notes [
 	case cutShort != nil:
 		notes = append(notes, fmt.Sprintf("The limit was followed only to t = %.4g. Further on, %v.", a.Horizon, cutShort))
 	case gain > 2*seen.Error[last] && a.BestTime == a.Horizon:
-		notes = append(notes, fmt.Sprintf("The %s is still improving at t = %.4g: a later Within may reach the target.", a.Quantity, a.Horizon))
+		notes = append(notes, fmt.Sprintf("The %s is still improving at t = %.4g: a later Horizon may reach the target.", a.Quantity, a.Horizon))
 	}
 	if math.Abs(a.Best-a.Target) <= a.BestError {
 		notes = append(notes, "The target is within the solver's error of the best value, so it may just be reached: lower Tolerance to tell.")

@@ -10,7 +10,7 @@ type Arrival struct {
 	Parameters Parameters
 	Quantity   string  // such as "MSE"
 	Target     float64 // its level
-	Rising     bool    // the target is a least value, as for an overlap
+	AtLeast    bool    // the target is a least value, as for an overlap
 	Dimension  int
 
 	Reached   bool

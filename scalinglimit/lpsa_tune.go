@@ -50,10 +50,10 @@ func (b LPSATuneBuilder) Budget(total float64) LPSATuneBuilder {
 }
 
 // Solve runs the search. Its answer is the same on any number of cores.
-func (b LPSATuneBuilder) Solve() (*TunedLPSA, error) { return b.SolveContext(context.Background()) }
+func (b LPSATuneBuilder) Solve() (*LPSATuned, error) { return b.SolveContext(context.Background()) }
 
 // SolveContext is Solve, stopped by the context.
-func (b LPSATuneBuilder) SolveContext(ctx context.Context) (*TunedLPSA, error) {
+func (b LPSATuneBuilder) SolveContext(ctx context.Context) (*LPSATuned, error) {
 	if b.model.debiased {
 		b.gradient *= 2
 	}
@@ -100,8 +100,8 @@ func (t *lpsaTuner) best(ctx context.Context, size int, fallback *search.Point) 
 	return best, err
 }
 
-// TunedLPSA is the best LPSA model that a search found, with an account of the search.
-type TunedLPSA struct {
+// LPSATuned is the best LPSA model that a search found, with an account of the search.
+type LPSATuned struct {
 	Model LPSAModel // ready to run for the tuning's Steps
 	*LPSATuning
 }

@@ -48,7 +48,7 @@ func TestResidualsDrawsTheFirstWindows(t *testing.T) {
 	if got, want := f.chart.Frames[0].Panels[0].Series[0].Y, limit.Diagnostics.Windows[0].Residuals; !slices.Equal(got, want) {
 		t.Errorf("the first line is %v, want %v", got, want)
 	}
-	halved := &sl.Limit{Diagnostics: sl.Diagnostics{Windows: []sl.Window{{To: 5, Residuals: []float64{1, 4}}, {To: 2.5}}}}
+	halved := &sl.Limit{Diagnostics: sl.Diagnostics{Windows: []sl.ContractionWindow{{To: 5, Residuals: []float64{1, 4}}, {To: 2.5}}}}
 	if text := f.String() + Residuals(halved).String(); !strings.Contains(text, "The first 6 of") || !strings.Contains(text, "t from 0 to 5, halved") {
 		t.Errorf("the charts are described as %s", text)
 	}

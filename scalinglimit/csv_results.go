@@ -65,17 +65,17 @@ func (c *Correlation) SaveCSV(path string) error {
 
 // SaveCSV writes one row for each lag, as [Curve.SaveCSV] does for each time.
 func (a LPSAAutocovariance) SaveCSV(path string) error {
-	return saveCSV(path, numberColumn("lag", a.Lags), numberColumn("predicted", a.Predicted),
-		numberColumn("measured", a.Measured), numberColumn("std. error", a.StdErr))
+	return saveCSV(path, numberColumn("lag", a.Lags), numberColumn("theory", a.Theory),
+		numberColumn("simulated", a.Simulated), numberColumn("std. error", a.StdErr))
 }
 
 // SaveCSV writes one row for each sample, with the limit's quantile at its rank.
 func (f LPSAFit) SaveCSV(path string) error {
-	predicted := make([]float64, len(f.Samples))
+	predicted := make([]float64, len(f.Values))
 	for i := range predicted {
 		predicted[i] = f.Quantile((float64(i) + 0.5) / float64(len(predicted)))
 	}
-	return saveCSV(path, numberColumn("sample", f.Samples), numberColumn("predicted", predicted))
+	return saveCSV(path, numberColumn("simulated", f.Values), numberColumn("theory", predicted))
 }
 
 // SaveCSV writes one row for each bin at each dimension, as [Curve.SaveCSV] does for each time.

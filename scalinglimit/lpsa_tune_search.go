@@ -108,7 +108,7 @@ func (t *lpsaTuner) objective(tolerance float64) search.Func {
 	}
 }
 
-func (t *lpsaTuner) report(ctx context.Context, best, eager *search.Point) (*TunedLPSA, error) {
+func (t *lpsaTuner) report(ctx context.Context, best, eager *search.Point) (*LPSATuned, error) {
 	result := &LPSATuning{
 		GradientCost: t.gradient, ProjectionCost: t.projection, Budget: t.budget,
 		Approximate: !t.setUp.model.Exact(), Notes: slices.Clone(t.setUp.notes),
@@ -131,7 +131,7 @@ func (t *lpsaTuner) report(ctx context.Context, best, eager *search.Point) (*Tun
 	if peak := slices.Max(result.Course.Values); peak > 1e3*result.Course.Values[0] {
 		result.Notes = append(result.Notes, fmt.Sprintf("The first steps overshoot: the MSE rises to about %.2g before it falls.", peak))
 	}
-	return &TunedLPSA{model, result}, nil
+	return &LPSATuned{model, result}, nil
 }
 
 // plan describes the schedule at a place, and returns the model that has it.
