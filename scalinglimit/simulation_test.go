@@ -92,6 +92,39 @@ func TestSeedFixesEveryBit(t *testing.T) {
 	}
 }
 
+func TestOneLargeTrialHasTheSameBitsOnAnyCores(t *testing.T) {
+	for _, simulation := range []sl.SimulationBuilder{lasso.Simulate(), sparsePCA.Simulate().Inputs(sl.Rademacher)} {
+		simulation = simulation.Dimension(20_001).Trials(1).At(0.01, 0.02)
+		if one := sl.Must(simulation.Workers(1).Run()); !reflect.DeepEqual(one, sl.Must(simulation.Workers(4).Run())) {
+			t.Errorf("%s differs when its steps are shared", one.Parameters.Model)
+		}
+	}
+}
+
+// Only the last coordinates are large, and they are dealt to a helper.
+func TestAPanicOnAnotherCoreIsAnError(t *testing.T) {
+	fragile := sl.PenaltyFromSlope(func(x float64) float64 {
+		if x > 2 {
+			panic("too large")
+		}
+		return 0
+	})
+	model := sl.Regression().Signal(sl.Sparse(0.001, 100)).Noise(0).StepSize(0.5).Penalty(fragile)
+	wantError(t, errOf(model.Simulate().Dimension(20_000).Trials(1).At(1).Run()), "too large")
+}
+
+func TestAllocationsDoNotGrowWithTheHorizon(t *testing.T) {
+	for name, run := range map[string]func(steps int){
+		"regression": func(steps int) { sl.Must(lasso.Simulate().Dimension(100).Trials(1).At(float64(steps) / 100).Run()) },
+		"LPSA":       func(steps int) { sl.Must(lazyLPSA().Simulate().Trials(3).Workers(1).At(steps).Run()) },
+	} {
+		short, long := testing.AllocsPerRun(3, func() { run(100) }), testing.AllocsPerRun(3, func() { run(100_000) })
+		if long > short+10 { // the runtime's own, for timers and pools
+			t.Errorf("%s allocates %g times in 100 steps, and %g times in 100,000", name, short, long)
+		}
+	}
+}
+
 func TestNoTwoTrialsAreAlike(t *testing.T) {
 	// The mean of k trials gives away the k-th, given the mean of those before.
 	var trials []float64

@@ -29,7 +29,9 @@ const sweeperPoints = 24
 func buildSweeper(t *testing.T) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "sweeper.exe")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", program, "./testdata/sweeper").CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", program, "./testdata/sweeper")
+	build.Env = append(build.Environ(), "GOARCH=") // for this machine, even if the test is emulated
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return program

@@ -1,9 +1,9 @@
-// Peers times scalinglab beside the fastest Python for the same work, on one
-// core, and prints a Markdown table of times and ratios.
+// Peers times scalinglab beside the fastest Python for the same work, and on
+// two cores beside one. It prints a Markdown table of times and ratios.
 //
 //	go run ./scalinglimit/internal/peers [-python PROGRAM] [-laps N]
 //
-// To add a row, add it to comparisons in rows.go.
+// To add a row, add it to a list in rows.go.
 package main
 
 import (
@@ -12,9 +12,11 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 )
 
 func main() {
+	spinIfAsked()
 	python := flag.String("python", "", "a Python 3.12 or later with numba, scipy and mkl_random (default: make one with micromamba)")
 	laps := flag.Int("laps", 10, "how many times to run each piece of work")
 	flag.Parse()
@@ -43,10 +45,10 @@ func run(python string, laps int) (err error) {
 	defer func() { err = cmp.Or(err, peers.close()) }()
 
 	runtime.GOMAXPROCS(1)
-	rows := comparisons(peers)
+	rows := slices.Concat(againstPeers(peers), acrossCores(), acrossHorizons())
 	if err := measure(rows, laps, os.Stderr); err != nil {
 		return err
 	}
-	fmt.Printf("%s %s/%s, %s kernels, mean CPU time of %d laps\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, fastestPath(), laps)
+	fmt.Printf("%s %s/%s, %s kernels, mean of %d laps\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, fastestPath(), laps)
 	return printTable(os.Stdout, rows)
 }

@@ -4,17 +4,20 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"slices"
+	"time"
 )
 
-// A workload is something to time.
+// A workload is something to measure.
 type workload struct {
 	name    string
-	lap     func() (float64, error) // runs it once, and returns CPU seconds per unit of work
-	seconds float64                 // the mean of the laps, or NaN if it cannot run here
+	lap     func() (float64, error) // runs it once, and returns seconds per unit of work
+	inBytes bool                    // the laps return bytes instead
+	mean    float64                 // of the laps, or NaN if it cannot run here
 }
 
-// timed makes a workload of a function that does that many units of work.
+// timed takes the CPU time of a function that does that many units of work.
 func timed(name string, units float64, work func() error) *workload {
 	return &workload{name: name, lap: func() (float64, error) {
 		before, err := cpuTime()
@@ -29,7 +32,31 @@ func timed(name string, units float64, work func() error) *workload {
 	}}
 }
 
-// measure times each workload of the rows, after a lap that warms it up. They
+// onCores takes the elapsed time of such a function, when it has that many cores.
+func onCores(name string, cores int, units float64, work func() error) *workload {
+	return &workload{name: name, lap: func() (float64, error) {
+		if runtime.NumCPU() < cores {
+			return math.NaN(), nil
+		}
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		began := time.Now()
+		err := work()
+		return time.Since(began).Seconds() / units, err
+	}}
+}
+
+// weighed takes the bytes that a function allocates.
+func weighed(name string, work func() error) *workload {
+	return &workload{name: name, inBytes: true, lap: func() (float64, error) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := work()
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc), err
+	}}
+}
+
+// measure runs each workload of the rows, after a lap that warms it up. They
 // take turns, lap by lap, so that a change in the machine's load falls on all alike.
 func measure(rows []row, laps int, progress io.Writer) error {
 	var all []*workload
@@ -44,15 +71,15 @@ func measure(rows []row, laps int, progress io.Writer) error {
 	for lap := range laps + 1 {
 		fmt.Fprintf(progress, "\rlap %d of %d", lap, laps)
 		for _, w := range all {
-			if math.IsNaN(w.seconds) {
+			if math.IsNaN(w.mean) {
 				continue
 			}
-			seconds, err := w.lap()
+			cost, err := w.lap()
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
-			if lap > 0 || math.IsNaN(seconds) {
-				w.seconds += seconds / float64(laps)
+			if lap > 0 || math.IsNaN(cost) {
+				w.mean += cost / float64(laps)
 			}
 		}
 	}

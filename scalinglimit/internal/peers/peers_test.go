@@ -42,14 +42,14 @@ func TestWorkloadsTakeTurnsAndFillTheTable(t *testing.T) {
 	if err := printTable(&table, rows); err != nil {
 		t.Fatal(err)
 	}
-	const want = `| Work | Time | Beside | Its time | Ratio | Target |
+	const want = `| Work | Cost | Beside | Its cost | Ratio | Target |
 |---|--:|---|--:|---|---|
 | A | 2.00 ns | B | 8.00 ns | 4.00× as fast | ≥ 3× |
 | A | 2.00 ns | B | 8.00 ns | 4.00× as fast | ≥ 5×, missed |
 | B | 8.00 ns | A | 2.00 ns | 4.00× the cost | ≤ 5× |
 | B | 8.00 ns | A | 2.00 ns | 4.00× the cost | ≤ 3×, missed |
 | C | 250 ms | C | 250 ms | 1.00× as fast |  |
-| A | 2.00 ns | D | not installed |  |  |
+| A | 2.00 ns | D | not available |  |  |
 `
 	if table.String() != want {
 		t.Errorf("the table is\n%s\nwant\n%s", &table, want)

@@ -10,14 +10,16 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
 )
 
-// comparisons returns the rows of the table. Simulations are timed per
-// coordinate update, and limits per solution.
-func comparisons(peers *python) []row {
-	var (
-		lasso   = sl.Regression().Signal(sl.Sparse(0.1, 1)).Start(sl.Normal(0, 1)).Penalty(sl.L1(0.1)).StepSize(0.2).Noise(1)
-		trapped = lasso.Signal(sl.Sparse(0.1, 3)).Penalty(sl.Tanh(0.7, 2))
-		pca     = sl.PCA().Signal(sl.Sparse(0.05, 1).Unit()).Start(sl.Normal(0.7071, 0.7071)).SNR(1).StepSize(0.5).Penalty(sl.L1(0.27))
+var (
+	lasso   = sl.Regression().Signal(sl.Sparse(0.1, 1)).Start(sl.Normal(0, 1)).Penalty(sl.L1(0.1)).StepSize(0.2).Noise(1)
+	trapped = lasso.Signal(sl.Sparse(0.1, 3)).Penalty(sl.Tanh(0.7, 2))
+	pca     = sl.PCA().Signal(sl.Sparse(0.05, 1).Unit()).Start(sl.Normal(0.7071, 0.7071)).SNR(1).StepSize(0.5).Penalty(sl.L1(0.27))
+)
 
+// againstPeers returns the rows for one core. Simulations are timed per
+// coordinate update, and limits per solution.
+func againstPeers(peers *python) []row {
+	var (
 		mkl   = peers.peer("MKL + Numba", "mkl_numba")
 		numpy = peers.peer("NumPy + Numba", "numpy_numba")
 		scipy = peers.peer("SciPy BDF", "scipy_limit")
@@ -45,6 +47,41 @@ func comparisons(peers *python) []row {
 	}
 }
 
+// acrossCores returns the rows that set two cores beside one, by the clock on the wall.
+func acrossCores() []row {
+	lassoOn := func(name string, cores, trials, n int, until float64) *workload {
+		return onCores(name, cores, float64(trials)*float64(n)*float64(n)*until, func() error {
+			_, err := lasso.Simulate().Dimension(n).Trials(trials).At(until).Run()
+			return err
+		})
+	}
+	return []row{
+		{lassoOn("20 trials on two cores, n = 10⁴", 2, 20, 10_000, 0.4), lassoOn("One core", 1, 20, 10_000, 0.4), fasterBy(1.8)},
+		{lassoOn("One trial on two cores, n = 10⁵", 2, 1, 100_000, 0.1), lassoOn("One core", 1, 1, 100_000, 0.1), fasterBy(1.6)},
+		{crowded(lassoOn("The same, with every core busy", 2, 1, 100_000, 0.05)), crowded(lassoOn("One busy core", 1, 1, 100_000, 0.05)), target{}},
+	}
+}
+
+// acrossHorizons returns the rows that show whether memory grows with the number of steps.
+func acrossHorizons() []row {
+	lassoTo := func(name string, t float64) *workload {
+		return weighed(name, func() error {
+			_, err := lasso.Simulate().Dimension(1000).Trials(1).At(t).Run()
+			return err
+		})
+	}
+	lpsaTo := func(name string, steps int) *workload {
+		return weighed(name, func() error {
+			_, err := peersLPSA(false).Simulate().Trials(16).At(steps).Run()
+			return err
+		})
+	}
+	return []row{
+		{lassoTo("Lasso's allocations to t = 100", 100), lassoTo("To t = 1", 1), target{cost: true}},
+		{lpsaTo("LPSA's allocations in 10⁶ steps", 1_000_000), lpsaTo("In 10⁴ steps", 10_000), target{cost: true}},
+	}
+}
+
 // simulation runs one trial in dimension n until a time.
 func simulation(name string, s sl.SimulationBuilder, n int, until float64) *workload {
 	return timed(name, float64(n)*float64(n)*until, func() error {
@@ -53,10 +90,19 @@ func simulation(name string, s sl.SimulationBuilder, n int, until float64) *work
 	})
 }
 
-// lpsa runs the peer's problem, or the same with every pair of noises correlated.
-// The time is per step of one trial.
+// lpsa is timed per step of one trial.
 func lpsa(name string, correlated bool) *workload {
-	const d, trials, steps = 10, 256, 10_000
+	const trials, steps = 256, 10_000
+	model := peersLPSA(correlated)
+	return timed(name, trials*steps, func() error {
+		_, err := model.Simulate().Trials(trials).Workers(1).At(steps).Run()
+		return err
+	})
+}
+
+// peersLPSA is the peer's problem, or the same with every pair of noises correlated.
+func peersLPSA(correlated bool) sl.LPSAModel {
+	const d = 10
 	H, S, b := mat.NewSymDense(d, nil), mat.NewSymDense(d, nil), make([]float64, d)
 	for i := range d {
 		b[i] = float64(i) / 10
@@ -69,10 +115,7 @@ func lpsa(name string, correlated bool) *workload {
 		}
 	}
 	problem := sl.Quadratic(H, b).GradientNoise(S).SubjectTo(mat.NewDense(d, 1, slices.Repeat([]float64{1}, d)))
-	return timed(name, trials*steps, func() error {
-		_, err := sl.LPSA(problem).Steps(0.5, 0.7).Projection(0.5, 0.6).Simulate().Trials(trials).Workers(1).At(steps).Run()
-		return err
-	})
+	return sl.LPSA(problem).Steps(0.5, 0.7).Projection(0.5, 0.6)
 }
 
 func limit(name string, l sl.LimitBuilder) *workload {

@@ -24,7 +24,7 @@ func costing(atMost float64) target   { return target{cost: true, bound: atMost}
 
 // judge returns the row's ratio and its target, in words.
 func (r row) judge() (ratio, goal string) {
-	value, words, sign := r.baseline.seconds/r.ours.seconds, "as fast", "≥"
+	value, words, sign := r.baseline.mean/r.ours.mean, "as fast", "≥"
 	met := value >= r.target.bound
 	if r.target.cost {
 		value, words, sign = 1/value, "the cost", "≤"
@@ -44,24 +44,27 @@ func (r row) judge() (ratio, goal string) {
 
 func printTable(w io.Writer, rows []row) error {
 	var table strings.Builder
-	table.WriteString("| Work | Time | Beside | Its time | Ratio | Target |\n|---|--:|---|--:|---|---|\n")
+	table.WriteString("| Work | Cost | Beside | Its cost | Ratio | Target |\n|---|--:|---|--:|---|---|\n")
 	for _, r := range rows {
 		ratio, goal := r.judge()
-		cells := []string{r.ours.name, formatTime(r.ours.seconds), r.baseline.name, formatTime(r.baseline.seconds), ratio, goal}
+		cells := []string{r.ours.name, r.ours.figure(), r.baseline.name, r.baseline.figure(), ratio, goal}
 		fmt.Fprintf(&table, "| %s |\n", strings.Join(cells, " | "))
 	}
 	_, err := io.WriteString(w, table.String())
 	return err
 }
 
-func formatTime(seconds float64) string {
+// figure is the workload's mean, with its unit.
+func (w *workload) figure() string {
 	switch {
-	case math.IsNaN(seconds):
-		return "not installed"
-	case seconds < 1e-6:
-		return threeDigits(seconds*1e9) + " ns"
+	case math.IsNaN(w.mean):
+		return "not available"
+	case w.inBytes:
+		return threeDigits(w.mean/1e3) + " kB"
+	case w.mean < 1e-6:
+		return threeDigits(w.mean*1e9) + " ns"
 	default:
-		return threeDigits(seconds*1e3) + " ms"
+		return threeDigits(w.mean*1e3) + " ms"
 	}
 }
 
