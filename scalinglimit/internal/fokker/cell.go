@@ -7,63 +7,6 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/legendre"
 )
 
-const (
-	terms = legendre.Terms
-	left  = 0     // a shape's value at the left end of its cell
-	right = terms // and at the right end
-)
-
-// shape is a change of the distribution function F on a cell: its values at the two ends,
-// and between them the weights of the bubbles ½∫Pₖ, which vanish at both ends. A bubble's
-// weight is also the weight of Pₖ in the density. Residuals use the same basis.
-type shape [terms + 1]float64
-
-func (s *shape) add(factor float64, other *shape) {
-	s[left] += factor * other[left]
-	s[right] += factor * other[right]
-	s.inner().subtract(-factor, other.inner())
-}
-
-// density is the change of density that the shape stands for.
-func (s *shape) density() legendre.Series {
-	c := legendre.Series(s[:terms])
-	c[0] = s[right] - s[left]
-	return c
-}
-
-// size bounds the shape's largest value.
-func (s *shape) size() float64 {
-	size := max(math.Abs(s[left]), math.Abs(s[right]))
-	for k := 1; k < terms; k++ {
-		size += math.Abs(s[k]) * bubble[k]
-	}
-	return size
-}
-
-// bubble[k] is 1/(2(2k+1)): the bubble ½∫Pₖ is bubble[k]·(Pₖ₊₁ − Pₖ₋₁).
-var bubble = func() (b [terms + 1]float64) {
-	for k := range b {
-		b[k] = 1 / float64(2*(2*k+1))
-	}
-	return b
-}()
-
-// moments are the means of some function times P₀, P₁, … on a cell.
-type moments = [terms + 1]float64
-
-// addWeighed adds to m the moments of factor times the shape, which applies the mass matrix.
-func (s *shape) addWeighed(m *moments, factor float64) {
-	m[0] += factor * ((s[left]+s[right])/2 - bubble[1]*s[1])
-	m[1] += factor * ((s[right]-s[left])/2 - bubble[2]*s[2]) / 3
-	for k := 2; k <= terms; k++ {
-		term := bubble[k-1] * s[k-1]
-		if k+1 < terms {
-			term -= bubble[k+1] * s[k+1]
-		}
-		m[k] += factor * 2 * bubble[k] * term
-	}
-}
-
 // Slots of cell.work. The stages come first.
 const (
 	trendSlot    = stages        // the residual's derivative in time
@@ -80,7 +23,7 @@ type cell struct {
 
 	drift     legendre.Samples // at the start of the step
 	roughness float64          // of the drift
-	upwind    float64          // see damp
+	upwind    float64          // just enough damping that errors do not ripple upstream where drift outweighs diffusion
 	block     block
 	work      []shape
 }
@@ -107,8 +50,7 @@ func newCell(eq *Equation, signal, lo, hi float64) *cell {
 		for q, x := range c.x {
 			values[q] = f(x, signal)
 		}
-		var m moments
-		values.Moments(&m)
+		m := values.Moments()
 		c.averages[l] = average{
 			moments:   legendre.Series(m[:terms]),
 			span:      slices.Max(values[:]) - slices.Min(values[:]),
@@ -138,13 +80,6 @@ func (c *cell) fixDrift(f *Field, signal float64) {
 	c.upwind = 2 * bubble[terms-1] * bubble[terms-1] * speed
 }
 
-// damp adds to a residual the upwinding of the density u. It acts on the last term alone,
-// so it costs no accuracy, and is just strong enough that the errors of a cell where
-// drift outweighs diffusion do not ripple upstream.
-func (c *cell) damp(r *shape, u *legendre.Series) {
-	r[terms-1] -= c.upwind * u[terms-1]
-}
-
 func (c *cell) sampleCurved(g *legendre.Samples, f *Field, signal float64) {
 	*g = c.force
 	if f.Extra != nil {
@@ -161,24 +96,15 @@ func (c *cell) addLinear(g *legendre.Samples, f *Field, signal float64) {
 	}
 }
 
-// carried sets m to the moments of −Gμ, from samples of the drift and the density.
-func carried(m *moments, drift, density *legendre.Samples) {
+// residual adds to r the weak form of ∂F/∂t = −Gμ + (Λ/2) ∂μ/∂x, for the density u.
+func (c *cell) residual(r *shape, u *legendre.Series, drift *legendre.Samples, diffusion float64) {
 	var flux legendre.Samples
+	u.Sample(&flux)
 	for q := range flux {
-		flux[q] = -drift[q] * density[q]
+		flux[q] *= drift[q]
 	}
-	flux.Moments(m)
-}
-
-// residual sets r to the weak form of ∂F/∂t = f + (Λ/2) ∂μ/∂x, for the density u and the
-// moments m of the rest f, which is −Gμ and whatever a step adds.
-func (c *cell) residual(r *shape, m *moments, u *legendre.Series, diffusion float64) {
-	conductance := diffusion / c.width()
-	r[left] = (m[0] - m[1] + conductance*u[0]) / 2
-	r[right] = (m[0] + m[1] - conductance*u[0]) / 2
-	for k := 1; k < terms; k++ {
-		r[k] = bubble[k] * (m[k+1] - m[k-1] - conductance*u[k])
-	}
+	r.add(carried[:], flux[:]...)
+	r.diffuse(u, diffusion/c.width())
 }
 
 // differentiate sets r to the derivative of the residual along a change from the field
@@ -189,8 +115,6 @@ func (c *cell) differentiate(r *shape, base, bumped *Field, signal, delta float6
 	for q := range slope {
 		slope[q] = (slope[q] - c.drift[q]) / delta
 	}
-	var m moments
-	values := c.mass.Sample()
-	carried(&m, &slope, &values)
-	c.residual(r, &m, &c.mass, (bumped.Diffusion-base.Diffusion)/delta)
+	*r = nothing
+	c.residual(r, &c.mass, &slope, (bumped.Diffusion-base.Diffusion)/delta)
 }

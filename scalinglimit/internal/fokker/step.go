@@ -119,26 +119,27 @@ func (s *solver) solve(slot int, rise []float64) {
 // stage computes stage i of a step of length h, whose residual is taken at time t.
 func (s *solver) stage(i int, h, t float64) {
 	field := s.field(t, s.shifted(s.averages, stageState[i]))
+	var weights [stages]float64
 	for _, l := range s.lanes {
 		for _, c := range l.cells {
 			var (
 				u      legendre.Series
 				drift  legendre.Samples
-				m      moments
 				memory shape
 			)
+			r, inertia := &c.work[i], c.width()/h
+			for j, weight := range stageMemory[i] {
+				weights[j] = inertia * weight
+			}
+			memory.combine(c.work, weights[:i]...)
+			r.combine(massMatrix[:], memory[:slots]...)
+			if s.eq.Varies {
+				r.add(c.work[trendSlot:], h*stageTrend[i])
+			}
 			c.advance(&u, stageState[i])
 			c.sampleDrift(&drift, &field, l.signal)
-			values := u.Sample()
-			carried(&m, &drift, &values)
-			c.combine(&memory, stageMemory[i])
-			memory.addWeighed(&m, c.width()/h)
-			r := &c.work[i]
-			c.residual(r, &m, &u, field.Diffusion)
-			c.damp(r, &u)
-			if s.eq.Varies {
-				r.add(h*stageTrend[i], &c.work[trendSlot])
-			}
+			c.residual(r, &u, &drift, field.Diffusion)
+			r.damp(&u, c.upwind)
 		}
 	}
 	rise := s.rises[i]
@@ -150,7 +151,7 @@ func (s *solver) stage(i int, h, t float64) {
 		floats.AddScaled(rise, gain, s.responses[j])
 		for _, l := range s.lanes {
 			for _, c := range l.cells {
-				c.work[i].add(gain, &c.work[responseSlot+j])
+				c.work[i].add(c.work[responseSlot+j:], gain)
 			}
 		}
 	}
@@ -166,17 +167,10 @@ func (s *solver) shifted(start, weights []float64) []float64 {
 	return s.scratch
 }
 
-// combine adds the weighted sum of the cell's first stages to sum.
-func (c *cell) combine(sum *shape, weights []float64) {
-	for j, weight := range weights {
-		sum.add(weight, &c.work[j])
-	}
-}
-
 // advance sets u to the cell's density after the weighted sum of its first stages.
 func (c *cell) advance(u *legendre.Series, weights []float64) {
 	var sum shape
-	c.combine(&sum, weights)
+	sum.combine(c.work, weights...)
 	u[0] = c.mass[0] + (sum[right] - sum[left])
 	for k := 1; k < terms; k++ {
 		u[k] = c.mass[k] + sum[k]

@@ -149,7 +149,9 @@ func (c *Series) Part(from, to float64) Series {
 // The moments up to the degree of the series are kept.
 func (c *Series) Absorb(part *Series, from, to float64) {
 	mass := c[0] + part[0]
-	for q, value := range part.Sample() {
+	var values Samples
+	part.Sample(&values)
+	for q, value := range values {
 		c.AddPoint(from+(to-from)*(1+Nodes[q])/2, Weights[q]*value)
 	}
 	c[0] = mass

@@ -2,7 +2,11 @@
 // Lobatto quadrature, and probability densities that are a series on each cell of a mesh.
 package legendre
 
-import "math"
+import (
+	"math"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
+)
 
 const (
 	// Terms is the length of a Series: one more than its degree.
@@ -16,6 +20,8 @@ type Series [Terms]float64
 
 // Samples holds a function's values at the Nodes.
 type Samples [Points]float64
+
+var zero Samples
 
 // Nodes are those of the Lobatto rule on [-1, 1]. With a node at each end, it sees a jump
 // wherever in a cell that lies.
@@ -107,37 +113,8 @@ func (c *Series) MeanTo(s float64) float64 {
 	return sum / 2
 }
 
-// The nodes are symmetric about 0, so even and odd terms each need only half of them.
-// The sums are written out, since Go does not unroll loops and the solver lives in these.
-type (
-	halfSeries  [Terms / 2]float64
-	halfSamples [Points / 2]float64
-)
-
-// alternate[q] holds the even and the odd polynomials at node q. weighted[k] holds Pₖ
-// times the weights.
-var alternate, weighted = func() (alternate [Points / 2][2]halfSeries, weighted [Terms + 1]halfSamples) {
-	for q := range alternate {
-		for k := range Terms {
-			alternate[q][k%2][k/2] = atNodes[k][q]
-		}
-		for k := range weighted {
-			weighted[k][q] = Weights[q] * atNodes[k][q]
-		}
-	}
-	return alternate, weighted
-}()
-
-// Sample evaluates the series at the Nodes.
-func (c *Series) Sample() (values Samples) {
-	for q := range alternate {
-		e, o := &alternate[q][0], &alternate[q][1]
-		even := c[0] + c[2]*e[1] + c[4]*e[2] + c[6]*e[3] + c[8]*e[4]
-		odd := c[1]*o[0] + c[3]*o[1] + c[5]*o[2] + c[7]*o[3] + c[9]*o[4]
-		values[q], values[Points-1-q] = even+odd, even-odd
-	}
-	return values
-}
+// Sample sets values to those of the series at the Nodes.
+func (c *Series) Sample(values *Samples) { vector.Combine(values, &zero, atNodes[:], c[:]) }
 
 // Tail is the size of the last two terms, which stands for those left out.
 func (c *Series) Tail() float64 {
@@ -153,24 +130,28 @@ func (c *Series) AddPoint(s, mass float64) {
 	}
 }
 
-// Moments sets m[k] to the mean of f·Pₖ over [-1, 1].
-func (f *Samples) Moments(m *[Terms + 1]float64) {
-	even := halfSamples{f[0] + f[11], f[1] + f[10], f[2] + f[9], f[3] + f[8], f[4] + f[7], f[5] + f[6]}
-	odd := halfSamples{f[0] - f[11], f[1] - f[10], f[2] - f[9], f[3] - f[8], f[4] - f[7], f[5] - f[6]}
-	for k := 0; k < Terms; k += 2 {
-		m[k], m[k+1] = even.dot(&weighted[k]), odd.dot(&weighted[k+1])
-	}
-	m[Terms] = even.dot(&weighted[Terms])
-}
+// Moments holds the means of a function times P₀, P₁, … over [-1, 1].
+type Moments [Points]float64
 
-func (a *halfSamples) dot(b *halfSamples) float64 {
-	return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + (a[3]*b[3] + a[4]*b[4] + a[5]*b[5])
+// ofNodes[q] holds the moments of the function that is 1 at node q and 0 at the others.
+var ofNodes = func() (table [Points]Moments) {
+	for q := range table {
+		for k := range table[q] {
+			table[q][k] = Weights[q] * atNodes[k][q]
+		}
+	}
+	return table
+}()
+
+// Moments integrates the sampled function by the rule.
+func (f *Samples) Moments() (m Moments) {
+	vector.Combine(&m, &m, ofNodes[:], f[:])
+	return m
 }
 
 // Series projects the sampled function.
 func (f *Samples) Series() (c Series) {
-	var m [Terms + 1]float64
-	f.Moments(&m)
+	m := f.Moments()
 	for k := range c {
 		c[k] = float64(2*k+1) * m[k]
 	}
@@ -180,11 +161,11 @@ func (f *Samples) Series() (c Series) {
 // Roughness measures how far the sampled function is from a polynomial of lower degree.
 // It is zero when that distance is no more than rounding.
 func (f *Samples) Roughness() float64 {
-	var last, before, size float64
+	var size float64
 	for q, value := range f {
-		last += Weights[q] * value * atNodes[Points-1][q]
-		before += Weights[q] * value * atNodes[Points-2][q]
 		size += Weights[q] * math.Abs(value)
 	}
+	m := f.Moments()
+	last, before := m[Points-1], m[Points-2]
 	return max(0, Points*(math.Abs(last)+math.Abs(before))-1e-13*size)
 }

@@ -13,3 +13,6 @@ func regressVector(*Span, int, float64, *Shrink) float64            { panic(noAs
 func ojaVector(*Span, int, *Weights, *Shrink) (dot, square float64) { panic(noAssembly) }
 
 func descendVector(*Descent, []float64, []float32, int, int, float64) { panic(noAssembly) }
+
+func combineAVX2(_, _, _, _ *float64, _ int) { panic(noAssembly) }
+func addOuterAVX2(_, _, _ *float64, _ int)   { panic(noAssembly) }

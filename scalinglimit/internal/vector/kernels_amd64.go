@@ -72,3 +72,24 @@ func ojaTanhAVX2(x *float64, signal *float64, input *float32, next *float32, n i
 //
 //go:noescape
 func descendAVX2(y *float64, curvature *float64, gradient *float64, mix *float64, draws *float32, rows int, terms int, skip int, eta float64)
+
+// combineAVX2 is this loop for each i of 12, for positive n:
+//
+//	sum := start[i]
+//	for j := range n {
+//		sum += weights[j] * rows[12*j+i]
+//	}
+//	dst[i] = sum
+//
+//go:noescape
+func combineAVX2(dst *float64, start *float64, rows *float64, weights *float64, n int)
+
+// addOuterAVX2 is this loop for each i of 12, for positive n:
+//
+//	added := row[i]
+//	for j := range n {
+//		rows[12*j+i] += weights[j] * added
+//	}
+//
+//go:noescape
+func addOuterAVX2(rows *float64, weights *float64, row *float64, n int)

@@ -3069,3 +3069,62 @@ term:
 	JNZ          row
 	VZEROUPPER
 	RET
+
+// func combineAVX2(dst *float64, start *float64, rows *float64, weights *float64, n int)
+// Requires: AVX
+TEXT ·combineAVX2(SB), NOSPLIT, $0-40
+	MOVQ    start+8(FP), AX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	MOVQ    rows+16(FP), AX
+	MOVQ    weights+24(FP), CX
+	MOVQ    n+32(FP), DX
+
+row:
+	VBROADCASTSD (CX), Y3
+	VMULPD       (AX), Y3, Y4
+	VMULPD       32(AX), Y3, Y5
+	VMULPD       64(AX), Y3, Y3
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	VADDPD       Y3, Y2, Y2
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000008, CX
+	DECQ         DX
+	JNZ          row
+	MOVQ         dst+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VZEROUPPER
+	RET
+
+// func addOuterAVX2(rows *float64, weights *float64, row *float64, n int)
+// Requires: AVX
+TEXT ·addOuterAVX2(SB), NOSPLIT, $0-32
+	MOVQ    row+16(FP), AX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	MOVQ    rows+0(FP), AX
+	MOVQ    weights+8(FP), CX
+	MOVQ    n+24(FP), DX
+
+row:
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y0, Y3, Y4
+	VMULPD       Y1, Y3, Y5
+	VMULPD       Y2, Y3, Y3
+	VADDPD       (AX), Y4, Y4
+	VADDPD       32(AX), Y5, Y5
+	VADDPD       64(AX), Y3, Y3
+	VMOVUPD      Y4, (AX)
+	VMOVUPD      Y5, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000008, CX
+	DECQ         DX
+	JNZ          row
+	VZEROUPPER
+	RET

@@ -48,6 +48,13 @@ func kernel(name, signature string, doc ...string) {
 	ANDQ(I32(-vectorBytes), frame)
 }
 
+// leaf begins a function that needs no stack, and so no check of it.
+func leaf(name, signature string, doc ...string) {
+	TEXT(name, NOSPLIT, signature)
+	Doc(doc...)
+	Pragma("noescape")
+}
+
 // scratch returns a bundle of new, aligned slots on the stack.
 func scratch(width int) bundle {
 	return memory(Mem{Base: frame, Disp: AllocLocal(width * vectorBytes).Disp}, vectorBytes, width)

@@ -22,5 +22,7 @@ func main() {
 		oja(eta)
 	}
 	descend()
+	combine()
+	addOuter()
 	Generate()
 }

@@ -1,0 +1,55 @@
+package vector
+
+// RowLength is the length of a Row: three vectors.
+const RowLength = 12
+
+// A Row is a row of one of the solver's small matrices. Its kernels round each product and
+// add in order, as their loops do on x86, so there a limit has the same bits on both paths.
+type Row interface{ ~[RowLength]float64 }
+
+// Combine sets dst to start + Σ weights[j]·rows[j]. There may be more rows than weights,
+// and dst may be any of the arguments.
+func Combine[R Row](dst, start *R, rows []R, weights []float64) {
+	rows = rows[:len(weights)]
+	if accelerated && len(weights) > 0 {
+		combineAVX2(&(*dst)[0], &(*start)[0], &rows[0][0], &weights[0], len(weights))
+		return
+	}
+	a0, a1, a2, a3, a4, a5 := combineHalf(start, rows, weights, 0)
+	b0, b1, b2, b3, b4, b5 := combineHalf(start, rows, weights, 1)
+	(*dst)[0], (*dst)[1], (*dst)[2], (*dst)[3], (*dst)[4], (*dst)[5] = a0, a1, a2, a3, a4, a5
+	(*dst)[6], (*dst)[7], (*dst)[8], (*dst)[9], (*dst)[10], (*dst)[11] = b0, b1, b2, b3, b4, b5
+}
+
+// half returns the first or the second half of a row. The plain loops name each of its
+// entries, since Go keeps no array in registers, and x86 has too few for a whole row.
+func half[R Row](row *R, which int) *[RowLength / 2]float64 {
+	return (*[RowLength / 2]float64)((*row)[which&1*RowLength/2:])
+}
+
+func combineHalf[R Row](start *R, rows []R, weights []float64, which int) (s0, s1, s2, s3, s4, s5 float64) {
+	s := half(start, which)
+	s0, s1, s2, s3, s4, s5 = s[0], s[1], s[2], s[3], s[4], s[5]
+	for j, w := range weights[:len(rows)] {
+		r := half(&rows[j], which)
+		s0, s1, s2, s3, s4, s5 = s0+w*r[0], s1+w*r[1], s2+w*r[2], s3+w*r[3], s4+w*r[4], s5+w*r[5]
+	}
+	return s0, s1, s2, s3, s4, s5
+}
+
+// AddOuter adds weights[j]·row to each rows[j], for the value that row has on entry.
+func AddOuter[R Row](rows []R, weights []float64, row *R) {
+	rows = rows[:len(weights)]
+	if accelerated && len(weights) > 0 {
+		addOuterAVX2(&rows[0][0], &weights[0], &(*row)[0], len(weights))
+		return
+	}
+	for which := range 2 {
+		a := half(row, which)
+		a0, a1, a2, a3, a4, a5 := a[0], a[1], a[2], a[3], a[4], a[5]
+		for j, w := range weights {
+			r := half(&rows[j], which)
+			r[0], r[1], r[2], r[3], r[4], r[5] = r[0]+w*a0, r[1]+w*a1, r[2]+w*a2, r[3]+w*a3, r[4]+w*a4, r[5]+w*a5
+		}
+	}
+}
