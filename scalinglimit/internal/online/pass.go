@@ -1,6 +1,8 @@
 package online
 
 import (
+	"slices"
+
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/crew"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/random"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/vector"
@@ -37,6 +39,10 @@ func newPass(x, signal []float64, inputs Law, key random.Key, kernel func(*vecto
 			draw: inputs.vectors(key, random.Inputs),
 		}
 		p.blocks[i].draw(input[lo:hi])
+		// A signal of few values is sorted into long runs. Their blocks read one copy, which stays in the cache.
+		if i > 0 && slices.Equal(signal[lo:hi], p.blocks[i-1].Signal) {
+			p.blocks[i].Signal = p.blocks[i-1].Signal
+		}
 	}
 	p.crew = crew.New(count, func(i int) {
 		b := &p.blocks[i]
