@@ -21,7 +21,7 @@ type CriticalBuilder struct{ search boundarySearch }
 // It judges each point of the knob's grid, and bisects between neighbours that differ.
 // A change that is undone before the next point goes unseen.
 func Critical[M Model](property Property, build func(Knobs) M, knob Knob) CriticalBuilder {
-	return CriticalBuilder{newBoundarySearch("Critical", property, build, 1e-4, knob)}
+	return CriticalBuilder{boundarySearch{"Critical", property, ofAnyModel(build), []Knob{knob}, 1e-4}}
 }
 
 // Tolerance sets the error of the critical value, as a share of the knob's range on its own

@@ -26,14 +26,6 @@ type boundarySearch struct {
 	tolerance float64
 }
 
-func newBoundarySearch[M Model](verb string, property Property, build func(Knobs) M, tolerance float64, knobs ...Knob) boundarySearch {
-	s := boundarySearch{verb: verb, property: property, knobs: knobs, tolerance: tolerance}
-	if build != nil {
-		s.build = func(k Knobs) Model { return build(k) }
-	}
-	return s
-}
-
 // transect is what a search found along one line.
 type transect struct {
 	verdicts []verdict       // at each value of the knob's grid

@@ -11,3 +11,11 @@ type Model interface {
 	Potential() PotentialBuilder
 	Correlation() CorrelationBuilder
 }
+
+// ofAnyModel hides the type of the model that a function builds. It keeps nil as nil.
+func ofAnyModel[M Model](build func(Knobs) M) func(Knobs) Model {
+	if build == nil {
+		return nil
+	}
+	return func(k Knobs) Model { return build(k) }
+}

@@ -18,7 +18,7 @@ type PhasesBuilder struct{ search boundarySearch }
 //		return pca.StepSize(k.Get("step")).SNR(k.Get("SNR"))
 //	}, sl.Between("step", 0.1, 1), sl.Between("SNR", 0, 1).Points(5)).Solve()
 func Phases[M Model](property Property, build func(Knobs) M, x, y Knob) PhasesBuilder {
-	return PhasesBuilder{newBoundarySearch("Phases", property, build, 2e-3, x, y)}
+	return PhasesBuilder{boundarySearch{"Phases", property, ofAnyModel(build), []Knob{x, y}, 2e-3}}
 }
 
 // Tolerance sets the error of the boundary, as a share of the range of y on its own scale.

@@ -17,12 +17,15 @@ const (
 // TuneBuilder sets up the search for the settings with which a mean-field model does best
 // on a budget of samples. The search runs over the limit, on all cores. It scans the knobs'
 // ranges, descends into each valley that it sees, and passes over unstable settings.
-type TuneBuilder[M Model] struct {
-	build     func(Knobs) M
+type TuneBuilder[M Model] struct{ plan tunePlan }
+
+// tunePlan has no type parameter, since generic code is compiled again in every notebook cell.
+type tunePlan struct {
+	build     func(Knobs) Model
 	knobs     []Knob
 	step      Knob // the range of the step size, if it has a name
 	scheduled bool // the step size may vary with time
-	setSteps  func(M, func(t float64) float64) M
+	setSteps  func(Model, func(t float64) float64) Model
 	knots     int
 	strength  Knob // the range of the penalty's strength, if it has a name
 	penalty   func(strength float64) Penalty
@@ -40,7 +43,11 @@ type TuneBuilder[M Model] struct {
 //		return model.Penalty(sl.ElasticNet(k.Get("l1"), k.Get("ridge")))
 //	}, sl.LogBetween("l1", 0.001, 1), sl.LogBetween("ridge", 0.001, 1)).Budget(10).Solve()
 func Tune[M Model](build func(Knobs) M, knobs ...Knob) TuneBuilder[M] {
-	return TuneBuilder[M]{build: build, knobs: slices.Clone(knobs), knots: defaultKnots, tolerance: defaultTolerance}
+	return TuneBuilder[M]{newTunePlan(ofAnyModel(build), knobs)}
+}
+
+func newTunePlan(build func(Knobs) Model, knobs []Knob) tunePlan {
+	return tunePlan{build: build, knobs: slices.Clone(knobs), knots: defaultKnots, tolerance: defaultTolerance}
 }
 
 func tuneFrom[M Model](model M) TuneBuilder[M] { return Tune(func(Knobs) M { return model }) }
@@ -59,14 +66,14 @@ func (m SGDModel) Tune() TuneBuilder[SGDModel] { return tuneFrom(m) }
 // StepSize tunes a built-in model's constant step size τ, from lo to hi by equal ratios.
 // Its knob is named "StepSize".
 func (b TuneBuilder[M]) StepSize(lo, hi float64) TuneBuilder[M] {
-	b.step, b.scheduled, b.setSteps = LogBetween("StepSize", lo, hi), false, nil
+	b.plan.step, b.plan.scheduled, b.plan.setSteps = LogBetween("StepSize", lo, hi), false, nil
 	return b
 }
 
 // Schedule tunes a built-in model's step size as a smooth function of time, which stays
 // from lo to hi. After the budget it keeps its last value.
 func (b TuneBuilder[M]) Schedule(lo, hi float64) TuneBuilder[M] {
-	b.step, b.scheduled, b.setSteps = LogBetween("Schedule", lo, hi), true, nil
+	b.plan.step, b.plan.scheduled, b.plan.setSteps = LogBetween("Schedule", lo, hi), true, nil
 	return b
 }
 
@@ -74,35 +81,36 @@ func (b TuneBuilder[M]) Schedule(lo, hi float64) TuneBuilder[M] {
 // given schedule in it.
 func (b TuneBuilder[M]) ScheduleFunc(with func(model M, size func(t float64) float64) M, lo, hi float64) TuneBuilder[M] {
 	b = b.Schedule(lo, hi)
-	b.setSteps, b.err = with, cmp.Or(b.err, needFunction("ScheduleFunc", with != nil))
+	b.plan.setSteps = func(model Model, size func(t float64) float64) Model { return with(model.(M), size) }
+	b.plan.err = cmp.Or(b.plan.err, needFunction("ScheduleFunc", with != nil))
 	return b
 }
 
 // Knots sets how many values of the schedule are free, from 2 to 20. The default is 7. A spline
 // joins them, in log τ against log(1 + t). The search's cost grows as their square.
 func (b TuneBuilder[M]) Knots(count int) TuneBuilder[M] {
-	b.knots = count
+	b.plan.knots = count
 	return b
 }
 
 // Penalty tunes the strength of a built-in model's penalty, from lo to hi by equal ratios.
 // The family is [L1], [Ridge], or a function of your own. Its knob is named "Penalty".
 func (b TuneBuilder[M]) Penalty(family func(strength float64) Penalty, lo, hi float64) TuneBuilder[M] {
-	b.penalty, b.strength = family, LogBetween("Penalty", lo, hi)
-	b.err = cmp.Or(b.err, needFunction("the family in Penalty", family != nil))
+	b.plan.penalty, b.plan.strength = family, LogBetween("Penalty", lo, hi)
+	b.plan.err = cmp.Or(b.plan.err, needFunction("the family in Penalty", family != nil))
 	return b
 }
 
 // Budget sets the rescaled time t at which the result counts: the samples per dimension.
 // It or Samples must be set.
 func (b TuneBuilder[M]) Budget(t float64) TuneBuilder[M] {
-	b.budget, b.budgeted = t, true
+	b.plan.budget, b.plan.budgeted = t, true
 	return b
 }
 
 // Samples sets the budget as a count of samples at a dimension n.
 func (b TuneBuilder[M]) Samples(count, dimension int) TuneBuilder[M] {
-	b.err = cmp.Or(b.err, need(count > 0, "the count in Samples", count, "positive"), need(dimension > 0, "the dimension in Samples", dimension, "positive"))
+	b.plan.err = cmp.Or(b.plan.err, need(count > 0, "the count in Samples", count, "positive"), need(dimension > 0, "the dimension in Samples", dimension, "positive"))
 	return b.Budget(float64(count) / float64(dimension))
 }
 
@@ -122,14 +130,14 @@ func (b TuneBuilder[M]) MaximizeTruePositiveRate(falsePositiveRate float64) Tune
 }
 
 func (b TuneBuilder[M]) aim(g goal) TuneBuilder[M] {
-	b.goal, b.aimed = g, true
+	b.plan.goal, b.plan.aimed = g, true
 	return b
 }
 
 // Tolerance is as in [LimitBuilder.Tolerance], for the last stage of the search. For a
 // result below 0.1 it shrinks in proportion.
 func (b TuneBuilder[M]) Tolerance(tolerance float64) TuneBuilder[M] {
-	b.tolerance = tolerance
+	b.plan.tolerance = tolerance
 	return b
 }
 
@@ -138,16 +146,20 @@ func (b TuneBuilder[M]) Solve() (*Tuned[M], error) { return b.SolveContext(conte
 
 // SolveContext is Solve, stopped by the context.
 func (b TuneBuilder[M]) SolveContext(ctx context.Context) (*Tuned[M], error) {
-	t, err := b.tuner()
+	t, err := b.plan.tuner()
 	if err != nil {
 		return nil, err
 	}
-	return t.run(ctx)
+	model, tuning, err := t.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Tuned[M]{model.(M), tuning}, nil
 }
 
 // tuner checks the settings, and the model at the middle of the ranges.
-func (b TuneBuilder[M]) tuner() (*tuner[M], error) {
-	t := &tuner[M]{TuneBuilder: b, dials: slices.Clone(b.knobs)}
+func (b tunePlan) tuner() (*tuner, error) {
+	t := &tuner{tunePlan: b, dials: slices.Clone(b.knobs)}
 	if b.step.name != "" && !b.scheduled {
 		t.dials = append(t.dials, b.step)
 	}
@@ -181,16 +193,31 @@ func (b TuneBuilder[M]) tuner() (*tuner[M], error) {
 	return t, nil
 }
 
-// stepper and penalized are the built-in models, by the setters that they have.
-type (
-	stepper[M any] interface {
-		StepSize(size float64) M
-		StepSizeFunc(size func(t float64) float64) M
+// withStep gives a built-in model a step size.
+func withStep(model Model, step stepSize) (Model, error) {
+	switch m := model.(type) {
+	case RegressionModel:
+		m.step = step
+		return m, nil
+	case PCAModel:
+		m.step = step
+		return m, nil
+	case SGDModel:
+		m.step = step
+		return m, nil
+	default:
+		return model, errors.New("StepSize and Schedule need a built-in model: give Tune a knob, or call ScheduleFunc")
 	}
-	penalized[M any] interface{ Penalty(p Penalty) M }
-)
+}
 
-var (
-	errNoStepSize = errors.New("StepSize and Schedule need a built-in model, by its own type: give Tune a knob, or call ScheduleFunc")
-	errNoPenalty  = errors.New("Penalty needs a RegressionModel or a PCAModel: give Tune a knob")
-)
+// withPenalty gives a built-in model a penalty.
+func withPenalty(model Model, penalty Penalty) (Model, error) {
+	switch m := model.(type) {
+	case RegressionModel:
+		return m.Penalty(penalty), nil
+	case PCAModel:
+		return m.Penalty(penalty), nil
+	default:
+		return model, errors.New("Penalty needs a RegressionModel or a PCAModel: give Tune a knob")
+	}
+}

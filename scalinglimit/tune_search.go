@@ -25,8 +25,8 @@ const (
 
 // tuner is one search. A place in the unit cube has a coordinate for each of the dials, and
 // then one for each knot of the schedule.
-type tuner[M Model] struct {
-	TuneBuilder[M]
+type tuner struct {
+	tunePlan
 	dials []Knob // every knob but the schedule
 
 	bar              *progress.Bar
@@ -34,14 +34,14 @@ type tuner[M Model] struct {
 }
 
 // size is the cube's dimension, were the schedule to have so many knots.
-func (t *tuner[M]) size(knots int) int {
+func (t *tuner) size(knots int) int {
 	if !t.scheduled {
 		knots = 0
 	}
 	return len(t.dials) + knots
 }
 
-func (t *tuner[M]) knobsAt(x []float64) Knobs {
+func (t *tuner) knobsAt(x []float64) Knobs {
 	values := make([]float64, len(t.dials))
 	for i, dial := range t.dials {
 		values[i] = dial.at(x[i])
@@ -50,38 +50,34 @@ func (t *tuner[M]) knobsAt(x []float64) Knobs {
 }
 
 // model builds the model at a place.
-func (t *tuner[M]) model(x []float64) (M, error) {
-	var unfit error
-	model, err := buildAt("Tune", func(k Knobs) M {
+func (t *tuner) model(x []float64) (Model, error) {
+	var noStep, noPenalty error
+	model, err := buildAt("Tune", func(k Knobs) Model {
 		model := t.build(k)
-		steps, hasSteps := any(model).(stepper[M])
 		switch {
+		case model == nil:
+			return nil
 		case t.setSteps != nil:
 			model = t.setSteps(model, t.schedule(x))
-		case t.step.name == "":
-		case !hasSteps:
-			unfit = errNoStepSize
 		case t.scheduled:
-			model = steps.StepSizeFunc(t.schedule(x))
-		default:
-			model = steps.StepSize(k.Get(t.step.name))
+			model, noStep = withStep(model, varyingStep(t.schedule(x)))
+		case t.step.name != "":
+			model, noStep = withStep(model, constantStep(k.Get(t.step.name)))
 		}
-		if withPenalty, ok := any(model).(penalized[M]); ok && t.penalty != nil {
-			return withPenalty.Penalty(t.penalty(k.Get(t.strength.name)))
-		} else if t.penalty != nil {
-			unfit = errNoPenalty
+		if t.penalty != nil {
+			model, noPenalty = withPenalty(model, t.penalty(k.Get(t.strength.name)))
 		}
 		return model
 	}, t.knobsAt(x))
-	if err == nil && any(model) == nil {
-		unfit = errNilModel
+	if err == nil && model == nil {
+		err = errNilModel
 	}
-	return model, cmp.Or(err, unfit)
+	return model, cmp.Or(err, noStep, noPenalty)
 }
 
 // schedule returns τ(t) at a place. Its knots are evenly spaced in log(1 + t), in which the
 // usual 1/t decay is nearly a straight line.
-func (t *tuner[M]) schedule(x []float64) func(t float64) float64 {
+func (t *tuner) schedule(x []float64) func(t float64) float64 {
 	knots, step, span := x[len(t.dials):], t.step, math.Log1p(t.budget)
 	var spline interp.FittablePredictor = &interp.NotAKnotCubic{}
 	if len(knots) < 4 {
@@ -92,7 +88,7 @@ func (t *tuner[M]) schedule(x []float64) func(t float64) float64 {
 }
 
 // loss turns the quantity into what the search lowers. An MSE may span many powers of ten.
-func (t *tuner[M]) loss(value float64) float64 {
+func (t *tuner) loss(value float64) float64 {
 	if t.goal == (goal{average: mseName}) {
 		return math.Log(value + 1e-11)
 	}
@@ -100,7 +96,7 @@ func (t *tuner[M]) loss(value float64) float64 {
 }
 
 // quantity undoes loss.
-func (t *tuner[M]) quantity(loss float64) float64 {
+func (t *tuner) quantity(loss float64) float64 {
 	switch {
 	case math.IsInf(loss, 1):
 		return math.NaN()
@@ -112,7 +108,7 @@ func (t *tuner[M]) quantity(loss float64) float64 {
 }
 
 // course solves the limit at a place. With nodes above 0, it solves that of a sketch.
-func (t *tuner[M]) course(ctx context.Context, x []float64, nodes int, tolerance float64, times ...float64) (Curve, error) {
+func (t *tuner) course(ctx context.Context, x []float64, nodes int, tolerance float64, times ...float64) (Curve, error) {
 	model, err := t.model(x)
 	if err != nil {
 		return Curve{}, err
@@ -129,7 +125,7 @@ func (t *tuner[M]) course(ctx context.Context, x []float64, nodes int, tolerance
 }
 
 // objective is the loss at the budget, solved to a tolerance.
-func (t *tuner[M]) objective(nodes int, tolerance float64) search.Func {
+func (t *tuner) objective(nodes int, tolerance float64) search.Func {
 	return func(ctx context.Context, x []float64) (float64, error) {
 		t.solves.Add(1)
 		defer t.bar.Add(1)
@@ -142,7 +138,7 @@ func (t *tuner[M]) objective(nodes int, tolerance float64) search.Func {
 	}
 }
 
-func (t *tuner[M]) run(ctx context.Context) (*Tuned[M], error) {
+func (t *tuner) run(ctx context.Context) (Model, *Tuning, error) {
 	rough, fine := t.size(2), t.size(t.knots)
 	t.bar = progress.Start("Tuning", float64(12*rough*rough+40*rough+3*(fine+1)*(fine+2)+profilePoints*len(t.dials)))
 	defer t.bar.Close()
@@ -150,9 +146,9 @@ func (t *tuner[M]) run(ctx context.Context) (*Tuned[M], error) {
 	valleys, err := search.Explore(ctx, t.objective(roughNodes, max(roughTolerance, t.tolerance)), rough)
 	if errors.Is(err, search.ErrNoValue) {
 		_, err = t.course(ctx, make([]float64, rough), roughNodes, roughTolerance, t.budget)
-		return nil, fmt.Errorf("no setting in the ranges is stable: %w", err)
+		return nil, nil, fmt.Errorf("no setting in the ranges is stable: %w", err)
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.tolerance = tighten(t.tolerance, t.quantity(valleys[0].Value))
 	best, settled := search.Point{Value: math.Inf(1)}, false
@@ -162,25 +158,25 @@ func (t *tuner[M]) run(ctx context.Context) (*Tuned[M], error) {
 		}
 		bottom, ok, err := search.Polish(ctx, t.objective(fineNodes, t.tolerance), t.withAllKnots(valley.X), t.tolerance/10)
 		if err != nil && !errors.Is(err, search.ErrNoValue) {
-			return nil, err
+			return nil, nil, err
 		}
 		if bottom.Value < best.Value {
 			best, settled = bottom, ok
 		}
 	}
 	if best.X == nil {
-		return nil, fmt.Errorf("%w near the best settings: raise Tolerance", ErrTolerance)
+		return nil, nil, fmt.Errorf("%w near the best settings: raise Tolerance", ErrTolerance)
 	}
-	tuned, err := t.report(ctx, best)
+	model, tuning, err := t.report(ctx, best)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	tuned.Notes = append(tuned.Notes, t.remarks(tuned.Tuning, valleys, best, settled)...)
-	return tuned, nil
+	tuning.Notes = append(tuning.Notes, t.remarks(tuning, valleys, best, settled)...)
+	return model, tuning, nil
 }
 
 // withAllKnots spreads a schedule's two ends over all its knots, along the line between them.
-func (t *tuner[M]) withAllKnots(x []float64) []float64 {
+func (t *tuner) withAllKnots(x []float64) []float64 {
 	if !t.scheduled {
 		return x
 	}
@@ -191,18 +187,18 @@ func (t *tuner[M]) withAllKnots(x []float64) []float64 {
 }
 
 // report describes the best place.
-func (t *tuner[M]) report(ctx context.Context, best search.Point) (*Tuned[M], error) {
+func (t *tuner) report(ctx context.Context, best search.Point) (Model, *Tuning, error) {
 	model, err := t.model(best.X)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	blueprint, err := compile(model)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	course, err := t.course(ctx, best.X, 0, t.tolerance, LinSpace(0, t.budget, untilPoints)...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	result := &Tuning{
 		Parameters: blueprint.parameters, Quantity: course.Name, Maximized: t.goal.rising, Budget: t.budget,
@@ -219,16 +215,16 @@ func (t *tuner[M]) report(ctx context.Context, best search.Point) (*Tuned[M], er
 	for i := range t.dials {
 		choice, err := t.profile(ctx, best, i)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		result.Choices = append(result.Choices, choice)
 	}
 	result.Solves, result.Unstable = int(t.solves.Load()), int(t.unstable.Load())
-	return &Tuned[M]{model, result}, nil
+	return model, result, nil
 }
 
 // profile turns one dial through its range, about the best place.
-func (t *tuner[M]) profile(ctx context.Context, best search.Point, i int) (KnobChoice, error) {
+func (t *tuner) profile(ctx context.Context, best search.Point, i int) (KnobChoice, error) {
 	var places [][]float64
 	for _, share := range LinSpace(0, 1, profilePoints) {
 		if share != best.X[i] {
@@ -249,7 +245,7 @@ func (t *tuner[M]) profile(ctx context.Context, best search.Point, i int) (KnobC
 }
 
 // remarks says what might make the answer less than the best, or less than unique.
-func (t *tuner[M]) remarks(result *Tuning, valleys []search.Point, best search.Point, settled bool) (notes []string) {
+func (t *tuner) remarks(result *Tuning, valleys []search.Point, best search.Point, settled bool) (notes []string) {
 	if !settled {
 		notes = append(notes, "The search was still gaining when it stopped, so slightly better settings may exist.")
 	}

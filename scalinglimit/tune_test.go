@@ -140,6 +140,12 @@ func TestTuneRefusesBadSettings(t *testing.T) {
 	wantError(t, errOf(sl.Tune(func(sl.Knobs) sl.Model { return nil }, x).Budget(1).Solve()), "model is nil")
 }
 
+func TestTuneTakesAModelOfAnyType(t *testing.T) {
+	typed := sl.Must(plain.Tune().StepSize(0.1, 1).Budget(1).Solve())
+	untyped := sl.Must(sl.Tune(func(sl.Knobs) sl.Model { return plain }).StepSize(0.1, 1).Budget(1).Solve())
+	wantNear(t, "the step size", untyped.Get("StepSize"), typed.Get("StepSize"), 0)
+}
+
 func TestKnobGrids(t *testing.T) {
 	for _, c := range []struct {
 		knob sl.Knob

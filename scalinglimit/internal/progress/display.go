@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/schollz/progressbar/v3"
 )
 
 // notebook shows a bar as one output of the running cell, updated in place.
@@ -38,28 +37,26 @@ func (n notebook) erase() {
 }
 
 // terminal shows a bar on one line, rewritten in place. A failed write is no
-// reason to disturb the work, so errors are dropped.
+// reason to disturb the work, so errors are dropped. It uses no library, since the
+// usual one links net/http into every notebook cell.
 type terminal struct {
-	out   io.Writer
-	label string
-	bar   *progressbar.ProgressBar // made at the first draw
+	out     io.Writer
+	label   string
+	columns int // a longer line would wrap, and could not be rewritten
 }
 
-func (t *terminal) draw(share float64, status string) {
-	const ticks = 1000
-	if t.bar == nil {
-		t.bar = progressbar.NewOptions(ticks,
-			progressbar.OptionSetWriter(t.out),
-			progressbar.OptionSetWidth(24),
-			progressbar.OptionSetPredictTime(false),
-			progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionShowDescriptionAtLineEnd())
-	}
-	_ = t.bar.Set(min(int(share*ticks), ticks-1)) // a full bar would stop redrawing
-	t.bar.Describe(strings.Map(printable, t.label) + ", " + status)
+func (t terminal) draw(share float64, status string) {
+	const cells = 24
+	done := int(share * cells)
+	t.rewrite(fmt.Sprintf("%3d%% |%s%s| %s, %s", int(100*share),
+		strings.Repeat("█", done), strings.Repeat(" ", cells-done), strings.Map(printable, t.label), status))
 }
 
-func (t *terminal) erase() { _ = t.bar.Clear() }
+func (t terminal) erase() { t.rewrite("") }
+
+func (t terminal) rewrite(line string) {
+	_, _ = fmt.Fprintf(t.out, "\r%-*.*s\r", t.columns-1, t.columns-1, line)
+}
 
 // printable blanks the characters that a terminal would obey.
 func printable(r rune) rune {

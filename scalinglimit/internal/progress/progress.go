@@ -4,6 +4,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -46,7 +47,8 @@ func Start(label string, total float64) *Bar {
 	case gonbui.IsNotebook:
 		return start(newNotebook(label), total)
 	case term.IsTerminal(int(os.Stderr.Fd())):
-		return start(&terminal{out: os.Stderr, label: label}, total)
+		columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
+		return start(terminal{os.Stderr, label, cmp.Or(max(columns, 0), 80)}, total)
 	default:
 		return nil
 	}

@@ -125,7 +125,7 @@ func TestNotebookLabelStaysText(t *testing.T) {
 
 func TestTerminalLine(t *testing.T) {
 	var out strings.Builder
-	d := &terminal{out: &out, label: "[red]a\x1b[2J\nb"}
+	d := terminal{&out, "[red]a\x1b[2J\nb", 80}
 	d.draw(0.5, "1 s left")
 	d.erase()
 	got := out.String()
@@ -134,5 +134,13 @@ func TestTerminalLine(t *testing.T) {
 	}
 	if lines := strings.Split(strings.TrimSuffix(got, "\r"), "\r"); strings.TrimSpace(lines[len(lines)-1]) != "" {
 		t.Errorf("the line is not blank at the end: %q", got)
+	}
+}
+
+func TestTerminalLineNeverWraps(t *testing.T) {
+	var out strings.Builder
+	terminal{&out, "Simulating", 11}.draw(1, "finishing")
+	if got, want := out.String(), "\r100% |████\r"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
