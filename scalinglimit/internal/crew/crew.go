@@ -23,9 +23,10 @@ type Crew struct {
 	parts int
 	job   func(part int)
 
-	shares  []share // one for each member, the leader's first
-	ledger  ledger
-	failure atomic.Pointer[any] // a panic of the job's
+	shares   []share // one for each member, the leader's first
+	ledger   ledger
+	backward bool
+	failure  atomic.Pointer[any] // a panic of the job's
 
 	_       cacheLine
 	pending atomic.Int64 // the parts of this round that are not finished
@@ -48,9 +49,7 @@ func (c *Crew) Resize(cores int) {
 // when all are done. If the job panics, so does Run.
 func (c *Crew) Run() {
 	if len(c.shares) < 2 || c.ledger.resting() {
-		for part := range c.parts {
-			c.job(part)
-		}
+		c.runAlone()
 		return
 	}
 	began := now()
@@ -65,6 +64,17 @@ func (c *Crew) Run() {
 	c.ledger.record(c.parts, own, worked, now()-began)
 	if cause := c.failure.Swap(nil); cause != nil {
 		panic(*cause)
+	}
+}
+
+// runAlone goes back and forth by turns, so each round begins with what is still in the cache.
+func (c *Crew) runAlone() {
+	c.backward = !c.backward
+	for part := range c.parts {
+		if c.backward {
+			part = c.parts - 1 - part
+		}
+		c.job(part)
 	}
 }
 

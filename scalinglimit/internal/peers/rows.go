@@ -118,10 +118,17 @@ func peersLPSA(correlated bool) sl.LPSAModel {
 	return sl.LPSA(problem).Steps(0.5, 0.7).Projection(0.5, 0.6)
 }
 
+// limit solves many times over, so that a lap is about as long as the peer's, and no more
+// affected by what ran before it.
 func limit(name string, l sl.LimitBuilder) *workload {
-	return timed(name, 1, func() error {
-		_, err := l.Solve()
-		return err
+	const solutions = 20
+	return timed(name, solutions, func() error {
+		for range solutions {
+			if _, err := l.Solve(); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
