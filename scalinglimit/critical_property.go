@@ -144,8 +144,8 @@ func judgeTrapping(ctx context.Context, model Model) (v verdict, err error) {
 	if err != nil {
 		return v, err
 	}
-	problem.Times = steady.Population.Times
-	solution := steady.Population.finePass()
+	problem.Times = steady.Times
+	solution := steady.finePass()
 	v.quantity = "depth of the second well, in temperatures"
 	v.holds, v.value = secondWell(&problem, solution)
 	if len(problem.Signal.Heavy().Values) < len(solution.Strata) {

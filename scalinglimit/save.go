@@ -75,7 +75,7 @@ func (t *Tuning) Save(path string) error { return save(path, t) }
 func (t *LPSATuning) Save(path string) error { return save(path, t) }
 
 // Save is as [Limit.Save].
-func (t *CriticalValue) Save(path string) error { return save(path, t) }
+func (c *CriticalValue) Save(path string) error { return save(path, c) }
 
 // Save is as [Limit.Save].
 func (d *PhaseDiagram) Save(path string) error { return save(path, d) }

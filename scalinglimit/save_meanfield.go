@@ -205,7 +205,7 @@ func (f fileFormat) defineMeanField() {
 		r.Field("averages", &v.averages)
 		r.Field("population", &v.Population)
 		r.Require("two solved passes, with averages at one time", func() bool {
-			return !v.Population.Simulated() && len(v.Population.Times) == 1 && v.averages.fit(&v.Population)
+			return !v.Simulated() && len(v.Times) == 1 && v.averages.fit(&v.Population)
 		})
 	})
 	defineKind(f, "Runs", func(v *Runs, r *storage.Record) {
