@@ -159,9 +159,9 @@ func signalNotes(law *measure.Measure, signal []float64) []string {
 
 // signNotes says if some trials of a model that cannot tell ξ from −ξ ended near −ξ.
 func signNotes(runs *Runs) []string {
-	flipped := 0
+	flipped, chance := 0, 2*math.Pow(float64(runs.Dimension), -0.25) // how far an overlap wanders near the threshold
 	for _, overlaps := range runs.averages.rows(overlapName) {
-		if overlaps[len(overlaps)-1] < -4/math.Sqrt(float64(runs.Dimension)) { // beyond chance
+		if overlaps[len(overlaps)-1] < -chance {
 			flipped++
 		}
 	}

@@ -163,6 +163,9 @@ func TestSignalVector(t *testing.T) {
 	wantNote(t, sl.Must(lasso.Signal(sl.Sparse(0.0015, 30)).Simulate().At(0).Run()).Notes, "mean square is 0.9")
 	wantError(t, errOf(oja.Start(sl.Sparse(1e-6, 1)).Simulate().Dimension(100).At(0).Run()), "Start drew a vector of zeros")
 	wantNote(t, sl.Must(oja.Start(sl.Normal(0, 1)).Simulate().Dimension(200).Trials(30).At(25).Run()).Notes, "found −ξ")
+	if lost := sl.Must(oja.Start(sl.Normal(0, 1)).SNR(0.2).Simulate().Dimension(200).Trials(30).At(25).Run()); lost.Notes != nil {
+		t.Errorf("below the threshold nothing is found, but the notes are %q", lost.Notes)
+	}
 	wantNote(t, sl.Must(oja.StartOverlap(-0.5).Limit().At(1).Solve()).Notes, "heads for −ξ")
 
 	own := []float64{3, -1, 0.5, 3, 0, 7}

@@ -18,7 +18,7 @@ func (nb *Notebook) Clean(aliases map[string]string) {
 	for i := range nb.Cells {
 		cell := &nb.Cells[i]
 		delete(cell.Metadata, "execution")
-		cell.Outputs = slices.DeleteFunc(cell.Outputs, isProgressBar)
+		cell.Outputs = joinStreams(slices.DeleteFunc(cell.Outputs, isProgressBar))
 		for _, output := range cell.Outputs {
 			rewrite(output, hide)
 		}
@@ -31,6 +31,24 @@ func isProgressBar(output Object) bool {
 	html, ok := data["text/html"]
 	text := Text(html)
 	return ok && len(data) == 1 && (text == "" || strings.HasPrefix(text, `<div class="scalinglab-progress"`))
+}
+
+// joinStreams mends printed text that a progress bar split in two.
+func joinStreams(outputs []Object) []Object {
+	joined := outputs[:0]
+	for _, output := range outputs {
+		last := len(joined) - 1
+		if name, ok := output["name"].(string); !ok || last < 0 || joined[last]["name"] != name {
+			joined = append(joined, output)
+			continue
+		}
+		var lines []any
+		for line := range strings.Lines(Text(joined[last]["text"]) + Text(output["text"])) {
+			lines = append(lines, line)
+		}
+		joined[last]["text"] = lines
+	}
+	return joined
 }
 
 // pathHider returns a function that replaces folders by their aliases, the

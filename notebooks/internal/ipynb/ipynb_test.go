@@ -70,14 +70,17 @@ func TestClean(t *testing.T) {
 	nb := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/home/ann",
 		"metadata": {"execution": {}, "tags": ["keep"]},
 		"outputs": [
+			{"name": "stderr", "text": "no"},
+			{"name": "stdout", "text": ["one\n", "two "]},
 			{"data": {"text/html": []}},
 			{"data": {"text/html": ["<div class=\"scalinglab-progress\">"]}},
-			{"text": ["in /home/ann/x\n"]},
+			{"name": "stdout", "text": ["in /home/ann/x\n"]},
 			{"data": {"text/html": "", "image/png": "/home/ann/"}}]}]}`)
 	nb.Clean(map[string]string{"/home/ann": "~"})
 	want := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/home/ann",
 		"metadata": {"tags": ["keep"]},
-		"outputs": [{"text": ["in ~/x\n"]}, {"data": {"text/html": "", "image/png": "/home/ann/"}}]}]}`)
+		"outputs": [{"name": "stderr", "text": "no"}, {"name": "stdout", "text": ["one\n", "two in ~/x\n"]},
+			{"data": {"text/html": "", "image/png": "/home/ann/"}}]}]}`)
 	got, _ := nb.Encode()
 	if wanted, _ := want.Encode(); string(got) != string(wanted) {
 		t.Errorf("got %s", got)
