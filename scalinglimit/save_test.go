@@ -270,6 +270,18 @@ func TestLoadNamesTheFault(t *testing.T) {
 	needWords(t, err, "not a file")
 }
 
+func TestAFileThatAnEditorIndentedLoads(t *testing.T) {
+	path, saved := filepath.Join(t.TempDir(), "runs.json"), savedBytes(t, specimens[2].result())
+	indented := bytes.NewBufferString("\uFEFF")
+	needNoError(t, json.Indent(indented, saved, "", "\t"))
+	needNoError(t, os.WriteFile(path, indented.Bytes(), 0o666))
+	loaded, err := Load[Runs](path)
+	needNoError(t, err)
+	if !bytes.Equal(savedBytes(t, loaded), saved) {
+		t.Error("it holds something else")
+	}
+}
+
 func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 	dir := t.TempDir()
 	path, runs := filepath.Join(dir, "runs.json"), *specimens[2].result().(*Runs)

@@ -62,7 +62,7 @@ func (s Schema) Load(path, kind string, pointer any) error {
 	if file.Kind != kind {
 		return fmt.Errorf("it holds a result of the kind %.40q, not %q", file.Kind, kind)
 	}
-	if file.Checksum != "" && file.Checksum != fmt.Sprintf("%08x", crc32.ChecksumIEEE(file.Result)) {
+	if !file.intact() {
 		return errors.New(`it is damaged: its checksum is wrong (if you edited it on purpose, remove the "checksum")`)
 	}
 	var tree any
@@ -77,6 +77,16 @@ func (s Schema) Load(path, kind string, pointer any) error {
 	return nil
 }
 
+// intact reports whether the result matches the checksum, if there is one, however it is indented.
+func (e *envelope) intact() bool {
+	matches := func(text []byte) bool { return e.Checksum == fmt.Sprintf("%08x", crc32.ChecksumIEEE(text)) }
+	if e.Checksum == "" || matches(e.Result) {
+		return true
+	}
+	var compact bytes.Buffer
+	return json.Compact(&compact, e.Result) == nil && matches(compact.Bytes())
+}
+
 // open reads a file's envelope, and refuses any other format or a newer version.
 func open(path string) (*envelope, error) {
 	if info, err := os.Stat(path); err != nil {
@@ -88,6 +98,7 @@ func open(path string) (*envelope, error) {
 	if err != nil {
 		return nil, cause(err)
 	}
+	content = bytes.TrimPrefix(content, []byte("\uFEFF")) // which some editors add
 	var file envelope
 	err = json.Unmarshal(content, &file)
 	opening := []byte(`{"format":"` + formatName + `"`)
