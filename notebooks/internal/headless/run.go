@@ -148,8 +148,7 @@ func (c converter) convert(ctx context.Context, nb *ipynb.Notebook, output strin
 func (c converter) execute(ctx context.Context, nb *ipynb.Notebook) (*ipynb.Notebook, error) {
 	data, err := c.convert(ctx, nb, "executed.ipynb", "--to=notebook", "--execute",
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName,
-		"--ExecutePreprocessor.startup_timeout=180",
-		"--ExecutePreprocessor.coalesce_streams=True")
+		"--ExecutePreprocessor.startup_timeout=180")
 	if err != nil {
 		return nil, explain(err, nb)
 	}

@@ -33,7 +33,8 @@ func isProgressBar(output Object) bool {
 	return ok && len(data) == 1 && (text == "" || strings.HasPrefix(text, `<div class="scalinglab-progress"`))
 }
 
-// joinStreams mends printed text that a progress bar split in two.
+// joinStreams merges printed text that arrived in pieces. Jupyter's own
+// coalesce_streams cannot be set from the command line.
 func joinStreams(outputs []Object) []Object {
 	joined := outputs[:0]
 	for _, output := range outputs {
