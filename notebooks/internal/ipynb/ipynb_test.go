@@ -67,20 +67,20 @@ func TestOtherFilesAreRefused(t *testing.T) {
 }
 
 func TestClean(t *testing.T) {
-	nb := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/home/ann",
+	nb := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/some/folder",
 		"metadata": {"execution": {}, "tags": ["keep"]},
 		"outputs": [
 			{"name": "stderr", "text": "no"},
 			{"name": "stdout", "text": ["one\n", "two "]},
 			{"data": {"text/html": []}},
 			{"data": {"text/html": ["<div class=\"scalinglab-progress\">"]}},
-			{"name": "stdout", "text": ["in /home/ann/x\n"]},
-			{"data": {"text/html": "", "image/png": "/home/ann/"}}]}]}`)
-	nb.Clean(map[string]string{"/home/ann": "~"})
-	want := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/home/ann",
+			{"name": "stdout", "text": ["in /some/folder/x\n"]},
+			{"data": {"text/html": "", "image/png": "/some/folder/"}}]}]}`)
+	nb.Clean(map[string]string{"/some/folder": "~"})
+	want := parse(t, `{"nbformat": 4, "cells": [{"cell_type": "code", "source": "/some/folder",
 		"metadata": {"tags": ["keep"]},
 		"outputs": [{"name": "stderr", "text": "no"}, {"name": "stdout", "text": ["one\n", "two in ~/x\n"]},
-			{"data": {"text/html": "", "image/png": "/home/ann/"}}]}]}`)
+			{"data": {"text/html": "", "image/png": "/some/folder/"}}]}]}`)
 	got, _ := nb.Encode()
 	if wanted, _ := want.Encode(); string(got) != string(wanted) {
 		t.Errorf("got %s", got)
@@ -88,19 +88,19 @@ func TestClean(t *testing.T) {
 }
 
 func TestPathHider(t *testing.T) {
-	hide := pathHider(map[string]string{"/root": "~", "/root/mes éssais (1)": ".", "/tmp": "$TMPDIR", "/": "never"})
+	hide := pathHider(map[string]string{"/base": "~", "/base/mes éssais (1)": ".", "/tmp": "$TMPDIR", "/": "never"})
 	for text, want := range map[string]string{
-		"wrote /root/mes éssais (1)/a.png": "wrote ./a.png",
-		"/root /root /root.":               "~ ~ ~.",
+		"wrote /base/mes éssais (1)/a.png": "wrote ./a.png",
+		"/base /base /base.":               "~ ~ ~.",
 		`"/tmp/x" file:///tmp/y`:           `"$TMPDIR/x" file://$TMPDIR/y`,
-		"/rootless /var/tmp/x 1 / 2":       "/rootless /var/tmp/x 1 / 2",
+		"/baseless /var/tmp/x 1 / 2":       "/baseless /var/tmp/x 1 / 2",
 	} {
 		if got := hide(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		data := rapid.StringMatching(`base64,iV([A-Za-z0-9+/]|/root|/tmp/)*=*"`).Draw(t, "picture")
+		data := rapid.StringMatching(`base64,iV([A-Za-z0-9+/]|/base|/tmp/)*=*"`).Draw(t, "picture")
 		if got := hide(data); got != data {
 			t.Fatalf("became %q", got)
 		}
