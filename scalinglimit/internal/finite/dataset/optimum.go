@@ -2,12 +2,14 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/loss"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/search"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -73,37 +75,34 @@ func (t *Table) leastSquares() *minimum {
 	return m
 }
 
-// newton is Newton's method with backtracking. It finds no minimum where a plane separates some
+// newton backtracks on the loss's value. It finds no minimum where a plane separates some
 // of the labels from the rest: its moves then never become short, and the Hessian fades.
 func (t *Table) newton(ctx context.Context, l loss.Scalar) (*minimum, error) {
 	const (
-		mostRounds, mostHalvings = 100, 40
-		shortMove                = 1e-7  // in units of a score; the error after it is about its square
-		rounding                 = 1e-12 // of the loss
+		shortMove = 1e-7  // in units of a score; the error after it is about its square
+		rounding  = 1e-12 // of the loss
 	)
-	x := make([]float64, t.Rank())
-	value := t.ValueOn(t.Rows, t.Back(x))
-	for range mostRounds {
-		move, length, err := t.newtonMove(ctx, l, x)
-		if move == nil {
-			return &minimum{}, err
-		}
-		for range mostHalvings {
-			next := floats.AddTo(make([]float64, len(x)), x, move)
-			if lower := t.ValueOn(t.Rows, t.Back(next)); lower <= value*(1+rounding) {
-				x, value = next, lower
-				break
-			}
-			floats.Scale(0.5, move)
-		}
+	m, length := &minimum{Best: make([]float64, t.Rank())}, math.Inf(1)
+	m.Least = t.ValueOn(t.Rows, t.Back(m.Best))
+	err := search.Newton(m.Best, func(x []float64) (step search.NewtonStep, err error) {
 		if length < shortMove {
-			return &minimum{Best: x, Least: value}, nil
+			return step, nil
 		}
+		ceiling := m.Least * (1 + rounding)
+		step.Overshoots = func(x []float64) bool {
+			m.Least = t.ValueOn(t.Rows, t.Back(x))
+			return !(m.Least <= ceiling)
+		}
+		step.Move, length, err = t.newtonMove(ctx, l, x)
+		return step, err
+	})
+	if errors.Is(err, search.ErrNoMinimum) {
+		return &minimum{}, nil
 	}
-	return &minimum{}, nil
+	return m, err
 }
 
-// newtonMove returns −H⁻¹g at x, and its length in units of a score, or nil if H is singular.
+// newtonMove returns −H⁻¹g at x, and its length in units of a score. A singular H means no minimum.
 // It solves in the units in which the Hessian of least squares is the identity.
 func (t *Table) newtonMove(ctx context.Context, l loss.Scalar, x []float64) (move []float64, length float64, err error) {
 	n, units := t.Rank(), t.Curvatures()
@@ -130,7 +129,7 @@ func (t *Table) newtonMove(ctx context.Context, l loss.Scalar, x []float64) (mov
 	floats.Mul(gradient, units)
 	move = matrix.SolveDefinite(hessian, gradient, flat)
 	if move == nil {
-		return nil, 0, nil
+		return nil, 0, search.ErrNoMinimum
 	}
 	floats.Scale(-1, move)
 	length = floats.Norm(move, 2)

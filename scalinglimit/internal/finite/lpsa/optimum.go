@@ -2,7 +2,6 @@ package lpsa
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,12 +9,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/search"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/progress"
 )
 
 // ErrNoMinimum is the failure of the search for an optimum.
-var ErrNoMinimum = errors.New("no minimum was found")
+var ErrNoMinimum = search.ErrNoMinimum
 
 // NotConvexError says that the Hessian is not positive definite on the null space.
 type NotConvexError struct{ Least float64 }
@@ -25,7 +25,6 @@ func (e *NotConvexError) Error() string {
 }
 
 const (
-	maxNewtonSteps   = 100
 	usualNewtonSteps = 8 // for the progress bar
 	epsilon          = 0x1p-52
 	flat             = 1e-13 // a curvature below this share of the Hessian's norm is rounding
@@ -42,12 +41,13 @@ type newton struct {
 	skew               []float64     // the mean over parts of Hg
 	samplingCovariance *mat.SymDense // of the mean gradient, where that is sampled
 	steady             bool          // the curvatures are much as at the last point
+	lastLength         float64       // of the last move
 }
 
 // Expand finds the optimum by Newton's method on the null space, and the model there.
 func Expand(ctx context.Context, p Problem) (_ *Model, err error) {
 	defer fault.Catch(&err)
-	n := &newton{Model: &Model{Problem: p, Optimum: make([]float64, len(p.Start))}, floor: flat}
+	n := &newton{Model: &Model{Problem: p, Optimum: make([]float64, len(p.Start))}, floor: flat, lastLength: math.Inf(1)}
 	if p.hasOracle() {
 		n.floor = flatDifference
 	}
@@ -56,51 +56,55 @@ func Expand(ctx context.Context, p Problem) (_ *Model, err error) {
 
 	bar := progress.Start("Finding the optimum", usualNewtonSteps)
 	defer bar.Close()
-	last := math.Inf(1)
-	for range maxNewtonSteps {
-		unchanged, err := n.expand(ctx)
-		if err != nil {
-			return nil, err
-		}
-		bar.Add(1)
-		convex := n.frame.least() > n.floor
-		if !convex && unchanged && !p.hasOracle() { // a user's objective may be flat only here
-			return nil, n.notConvex()
-		}
-		gradient := make([]float64, len(n.Optimum))
-		p.Average(gradient, n.Gradient)
-		step := n.frame.solve(gradient, n.floor)
-		floats.Scale(-1, step)
-		length, sampling := floats.Norm(step, 2), n.samplingError()
-		stalled := length > last/2 && convex && (p.Exact() || n.negligible(step)) // rounding bars further progress
-		lastDigit := length <= lastDigits*floats.Norm(n.Optimum, 2)
-		arrived := length <= sampling/withinSampling || n.steady && (stalled || lastDigit)
-		switch {
-		case arrived && convex:
-			return n.finish(ctx, gradient, sampling+length)
-		case arrived && length > 0 && p.hasOracle(): // it has run far down a slope
-			return nil, ErrNoMinimum
-		case arrived:
-			return nil, n.notConvex()
-		}
-		n.descend(ctx, step, floats.Dot(gradient, step), !convex)
-		last = length
-		if slices.ContainsFunc(n.Optimum, fault.Diverged) {
-			break
-		}
-	}
-	return nil, ErrNoMinimum
-}
-
-// finish completes the model, from the mean gradient at its Optimum and the distance that may be left.
-func (n *newton) finish(ctx context.Context, gradient []float64, distance float64) (_ *Model, err error) {
-	n.Curvatures, n.Modes, err = n.frame.spectrum(ctx)
+	err = search.Newton(n.Optimum, func([]float64) (search.NewtonStep, error) {
+		defer bar.Add(1)
+		return n.step(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
+	return n.Model, nil
+}
+
+// step returns the step from the current Optimum, or none once it has finished the model there.
+func (n *newton) step(ctx context.Context) (none search.NewtonStep, err error) {
+	unchanged, err := n.expand(ctx)
+	if err != nil {
+		return none, err
+	}
+	convex := n.frame.least() > n.floor
+	if !convex && unchanged && !n.hasOracle() { // a user's objective may be flat only here
+		return none, n.notConvex()
+	}
+	gradient := make([]float64, len(n.Optimum))
+	n.Average(gradient, n.Gradient)
+	move := n.frame.solve(gradient, n.floor)
+	floats.Scale(-1, move)
+	length, sampling := floats.Norm(move, 2), n.samplingError()
+	stalled := length > n.lastLength/2 && convex && (n.Exact() || n.negligible(move)) // rounding bars further progress
+	lastDigit := length <= lastDigits*floats.Norm(n.Optimum, 2)
+	arrived := length <= sampling/withinSampling || n.steady && (stalled || lastDigit)
+	switch {
+	case arrived && convex:
+		return none, n.finish(ctx, gradient, sampling+length)
+	case arrived && length > 0 && n.hasOracle(): // it has run far down a slope
+		return none, ErrNoMinimum
+	case arrived:
+		return none, n.notConvex()
+	}
+	n.lastLength = length
+	return n.bySlope(ctx, move, floats.Dot(gradient, move), !convex), nil
+}
+
+// finish completes the model, from the mean gradient at its Optimum and the distance that may be left.
+func (n *newton) finish(ctx context.Context, gradient []float64, distance float64) (err error) {
+	n.Curvatures, n.Modes, err = n.frame.spectrum(ctx)
+	if err != nil {
+		return err
+	}
 	n.OptimumError, n.Skew = distance+n.roundingError(), n.Modes.Coordinates(n.skew)
 	n.dropRounding(gradient)
-	return n.Model, nil
+	return nil
 }
 
 func (n *newton) notConvex() error {
@@ -199,24 +203,19 @@ func (n *newton) roundingError() (distance float64) {
 	return distance
 }
 
-// descend moves the Optimum along the step, halved until it no longer overshoots by much. A step
-// whose length is a guess is first doubled while the slope holds. It judges by the slope, since an
-// objective need not give its value.
-func (n *newton) descend(ctx context.Context, step []float64, slope float64, guess bool) {
-	const longest, shortest = 1e18, 1e-30 // multiples of the step, which only end the loops
-	from, share := slices.Clone(n.Optimum), 1.0
-	slopeAt := func(share float64) (there float64) {
-		floats.AddScaledTo(n.Optimum, from, share, step)
+// bySlope judges a move by the slope along it, since an objective need not give its value. It must
+// not overshoot by much. One whose length is a guess falls short while the slope holds.
+func (n *newton) bySlope(ctx context.Context, move []float64, slope float64, guess bool) search.NewtonStep {
+	slopeAt := func(x []float64) (there float64) {
 		for k, part := range n.Parts {
-			there += n.Weight(k) * floats.Dot(part.Gradient(ctx, n.Optimum), step)
+			there += n.Weight(k) * floats.Dot(part.Gradient(ctx, x), move)
 		}
 		return there
 	}
-	for guess && share < longest && slopeAt(share) < slope/2 {
-		share *= 2
-	}
-	for share > shortest && !(slopeAt(share) <= -slope/2) {
-		share /= 2
+	return search.NewtonStep{
+		Move:       move,
+		Overshoots: func(x []float64) bool { return !(slopeAt(x) <= -slope/2) },
+		FallsShort: func(x []float64) bool { return guess && slopeAt(x) < slope/2 },
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package search finds the least value of a costly function on the unit cube, and the points
 // at which a yes-or-no answer changes on the unit interval. It uses all cores, and its
-// answers do not depend on their number.
+// answers do not depend on their number. [Newton] is for a function whose derivatives are known.
 package search
 
 import (
