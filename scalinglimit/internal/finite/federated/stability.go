@@ -122,34 +122,18 @@ func (p Plan) SafeRate() float64 { return 1 / (p.LongestRow + 2*p.Ridge) }
 // LargestStableRate moves from a first guess until stability changes, and then bisects to a relative width.
 func (p *Predictor) LargestStableRate(ctx context.Context, plan Plan, s Samples, guess, width float64) (float64, error) {
 	const (
-		stride    = 1.5 // short, so as not to leap over a band of unstable rates
-		mostRates = 200 // which span 35 powers of ten
+		rung  = 1.5  // short, so as not to leap over a band of unstable rates
+		reach = 1e35 // times the guess, either way: 200 rungs
 	)
-	stable := func(rate float64) (search.Answer, error) {
-		yes, err := p.Stable(ctx, plan, s, rate)
-		if yes {
-			return search.Yes, err
-		}
-		return search.No, err
+	ladder := search.Ladder{Up: rung, Down: rung, Lowest: guess / reach, Highest: guess * reach, Width: width}
+	edge, err := ladder.Edge(guess, func(rate float64) (bool, error) { return p.Stable(ctx, plan, s, rate) })
+	if err == nil && (edge.Lo == 0 || math.IsInf(edge.Hi, 1)) {
+		err = fault.GiveUp("rounding hides whether the table's flattest direction is stable: standardise the columns, or set Ridge")
 	}
-	var edge search.Change
-	rate := guess
-	for tried := 0; edge.Lo == 0 || edge.Hi == 0; tried++ {
-		if tried == mostRates {
-			return 0, fault.GiveUp("rounding hides whether the table's flattest direction is stable: standardise the columns, or set Ridge")
-		}
-		answer, err := stable(rate)
-		switch {
-		case err != nil:
-			return 0, err
-		case answer == search.Yes:
-			edge.Lo, rate = rate, rate*stride
-		default:
-			edge.Hi, rate = rate, rate/stride
-		}
+	if err != nil {
+		return 0, err
 	}
-	edge, err := edge.Narrow(func(lo, hi float64) bool { return hi <= lo*(1+width) }, stable)
-	return edge.Middle(), err
+	return edge.Middle(), nil
 }
 
 // StableRateError estimates the error of the largest stable rate from some samples, by those of their groups.

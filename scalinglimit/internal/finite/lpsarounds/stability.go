@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"math"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/lpsa"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/krylov"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/search"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/progress"
 )
@@ -94,30 +94,20 @@ func (s *System) LargestStable(ctx context.Context, schedule lpsa.Schedule, ceil
 	)
 	bar := progress.Start("Finding the largest stable step", usualTests)
 	defer bar.Close()
-	var err error
-	stable := func(step float64) (is bool) {
+	first := min(cmp.Or(s.safe, 2/s.stiffest), ceiling) / 2
+	ladder := search.Ladder{Up: rung, Down: descent, Lowest: deepest * first, Highest: ceiling, Width: EdgeAccuracy}
+	edge, err := ladder.Edge(first, func(step float64) (bool, error) {
 		defer bar.Add(1)
 		schedule.Eta0 = step
-		if err == nil {
-			is, err = s.Stable(ctx, schedule)
-		}
-		return is
+		return s.Stable(ctx, schedule)
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case edge.Lo == 0:
+		return 0, fault.GiveUp("no step down to %.2g is stable, so project more often", edge.Hi)
+	case math.IsInf(edge.Hi, 1):
+		return math.Inf(1), nil
 	}
-	first := min(cmp.Or(s.safe, 2/s.stiffest), ceiling) / 2
-	lo := first
-	for !stable(lo) && err == nil {
-		if lo < deepest*first {
-			return 0, fault.GiveUp("no step down to %.2g is stable, so project more often", lo)
-		}
-		lo /= descent
-	}
-	for stable(lo * rung) {
-		lo *= rung
-		if lo > ceiling {
-			return math.Inf(1), nil
-		}
-	}
-	rise := func(notches int) float64 { return lo * math.Pow(1+EdgeAccuracy, float64(notches)) }
-	notches := sort.Search(int(math.Log(rung)/math.Log1p(EdgeAccuracy)), func(n int) bool { return !stable(rise(n + 1)) })
-	return rise(notches), err
+	return edge.Lo, nil
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/ensemble"
 )
@@ -70,6 +71,38 @@ func (c Change) Narrow(narrow func(lo, hi float64) bool, test Test) (Change, err
 		}
 	}
 	return c, nil
+}
+
+// A Ladder looks for the positive number at which a costly test stops passing, such as the largest stable rate.
+type Ladder struct {
+	Up, Down        float64 // the ratios of neighbouring rungs, after a pass and after a failure
+	Lowest, Highest float64 // past which it looks no further
+	Width           float64 // of the answer, relative
+}
+
+// Edge goes from a guess by rungs until the test passes and a rung higher fails, and then bisects.
+// If none down to the Lowest passes, Lo is 0. If all up to the Highest do, Hi is +Inf.
+func (l Ladder) Edge(guess float64, passes func(x float64) (bool, error)) (Change, error) {
+	test := func(x float64) (Answer, error) {
+		yes, err := passes(x)
+		if yes {
+			return Yes, err
+		}
+		return No, err
+	}
+	edge := Change{Hi: math.Inf(1)}
+	for x := guess; edge.Hi > edge.Lo*l.Up*(1+l.Width); {
+		answer, err := test(x)
+		if answer == Yes {
+			edge.Lo, x = x, x*l.Up
+		} else {
+			edge.Hi, x = x, x/l.Down
+		}
+		if err != nil || edge.Lo == 0 && edge.Hi < l.Lowest || edge.Lo > l.Highest && math.IsInf(edge.Hi, 1) {
+			return edge, err
+		}
+	}
+	return edge.Narrow(func(lo, hi float64) bool { return hi <= lo*(1+l.Width) }, test)
 }
 
 // NarrowAll narrows each change in place, on all cores, to the width.

@@ -33,3 +33,14 @@ func TestLineSearches(t *testing.T) {
 		t.Errorf("the minimum is %+v, %v", b, err)
 	}
 }
+
+func TestLadderFindsAnEdgeOrSaysWhichEndItReached(t *testing.T) {
+	ladder := Ladder{Up: 1.25, Down: 4, Lowest: 1e-9, Highest: 1e9, Width: 1e-3}
+	for _, want := range []float64{1e-12, 3e-8, 0.9, 1, 7e8, 1e12} {
+		edge, err := ladder.Edge(1, func(x float64) (bool, error) { return x <= want, nil })
+		narrow, within := edge.Hi <= edge.Lo*(1+ladder.Width), ladder.Lowest < want && want < ladder.Highest
+		if err != nil || edge.Lo > want || edge.Hi <= want || narrow != within {
+			t.Errorf("for an edge at %g, got %+v and %v", want, edge, err)
+		}
+	}
+}
