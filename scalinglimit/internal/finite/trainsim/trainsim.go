@@ -46,25 +46,36 @@ type Plan struct {
 // rate's function, or a [stride.DivergedError].
 func (p Plan) Run(ctx context.Context, bar *progress.Bar) ([][]dataset.Measures, error) {
 	all, optimum := make([][]dataset.Measures, p.Trials), p.Optimum(p.Start)
-	between := max(1, burst/p.Round.Work(p.Training))
-	return all, ensemble.Run(ctx, p.Trials, p.Workers, func(ctx context.Context, index int) error {
-		trial := p.Round.Begin(p.Training, random.Key{Seed: p.Seed, Trial: index})
-		x, done := p.Start, 0
-		for _, stop := range p.Stops {
-			for done < stop {
-				rounds := min(between, stop-done)
-				x = trial.Advance(done, done+rounds)
-				done += rounds
-				bar.Add(float64(rounds))
-				if fault.Diverged(floats.Norm(x, 1)) {
-					return &stride.DivergedError{Step: done}
-				}
-				if ctx.Err() != nil {
-					return context.Cause(ctx)
-				}
-			}
-			all[index] = append(all[index], p.Measure(x, optimum))
-		}
-		return nil
+	return all, ensemble.Run(ctx, p.Trials, p.Workers, func(ctx context.Context, trial int) error {
+		return p.Follow(ctx, trial, bar, func(_ int, x []float64) error {
+			all[trial] = append(all[trial], p.Measure(x, optimum))
+			return nil
+		})
 	})
+}
+
+// Follow runs one trial, and visits its iterate at each stop, whose place in Stops it gives. Its errors are
+// those of Run and of visit.
+func (p Plan) Follow(ctx context.Context, number int, bar *progress.Bar, visit func(place int, x []float64) error) error {
+	trial := p.Round.Begin(p.Training, random.Key{Seed: p.Seed, Trial: number})
+	between := max(1, burst/p.Round.Work(p.Training))
+	x, done := p.Start, 0
+	for place, stop := range p.Stops {
+		for done < stop {
+			rounds := min(between, stop-done)
+			x = trial.Advance(done, done+rounds)
+			done += rounds
+			bar.Add(float64(rounds))
+			if fault.Diverged(floats.Norm(x, 1)) {
+				return &stride.DivergedError{Step: done}
+			}
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+		}
+		if err := visit(place, x); err != nil {
+			return err
+		}
+	}
+	return nil
 }

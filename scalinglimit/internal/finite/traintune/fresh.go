@@ -8,7 +8,6 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/trainlanes"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/trainsim"
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/stride"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/ensemble"
@@ -36,31 +35,21 @@ func FewStops(last int) []int {
 // measure returns each trial's losses at the stops. A trial keeps each stop's iterate in a lane, so
 // that one pass over the rows judges many. The error may be a [stride.DivergedError].
 func (r freshRuns) measure(ctx context.Context, stops []int, bar *progress.Bar) ([][]dataset.Measures, error) {
-	const burst = 1 << 21 // entries that a trial reads between looks at its context: a millisecond
-	round, run := trainsim.Minibatch{Order: r.Order}, scaled(r.Training, r.rate)
-	between, all := max(1, burst/round.Work(run)), make([][]dataset.Measures, r.trials)
+	plan := trainsim.Plan{Training: scaled(r.Training, r.rate), Round: trainsim.Minibatch{Order: r.Order}, Stops: stops, Seed: freshSeed}
+	all := make([][]dataset.Measures, r.trials)
 	return all, ensemble.Run(ctx, r.trials, 0, func(ctx context.Context, i int) error {
 		defer bar.Add(1)
-		trial, iterates := round.Begin(run, random.Key{Seed: freshSeed, Trial: r.first + i}), trainlanes.NewWeights(r.Objective)
-		x, done := r.Start, 0
-		for some := range slices.Chunk(stops, vector.LaneCount) {
-			for lane, stop := range some {
-				for done < stop {
-					if ctx.Err() != nil {
-						return context.Cause(ctx)
-					}
-					next := min(done+between, stop)
-					x, done = trial.Advance(done, next), next
-				}
-				iterates.Set(lane, x)
+		iterates := trainlanes.NewWeights(r.Objective)
+		return plan.Follow(ctx, r.first+i, nil, func(place int, x []float64) error {
+			lane := place % vector.LaneCount
+			iterates.Set(lane, x)
+			if lane < vector.LaneCount-1 && place < len(stops)-1 {
+				return nil
 			}
-			course, err := r.read(iterates, some)
-			if err != nil {
-				return err
-			}
+			course, err := r.read(iterates, stops[place-lane:place+1])
 			all[i] = append(all[i], course...)
-		}
-		return nil
+			return err
+		})
 	})
 }
 
