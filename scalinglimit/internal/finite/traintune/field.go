@@ -196,19 +196,26 @@ func (f *field) run(ctx context.Context, entries []*entry, first, trials int) er
 		for l := 0; l < len(pack) && err == nil; l++ {
 			var ceiling float64
 			ceiling, err = pack[l].ceiling(ctx)
-			if !f.ForTest && !pack[l].stayedSeparated(costs[i][l]) { // the test loss shows the harm of a wild rate in every run
-				costs[i][l] += pack[l].risk()
-			}
 			if plans[l].Rate > ceiling {
 				costs[i][l] = math.Inf(1)
 			}
 		}
 		return err
 	})
-	for i := range costs {
-		for l, e := range packs[i/trials] {
-			e.costs = append(e.costs, costs[i][l])
+	if err != nil {
+		return err
+	}
+	for i, pack := range packs {
+		for l, e := range pack {
+			risk := e.risk()
+			for _, trial := range costs[i*trials:][:trials] {
+				cost := trial[l]
+				if !f.ForTest && !e.stayedSeparated(cost) { // the test loss shows the harm of a wild rate in every run
+					cost += risk
+				}
+				e.costs = append(e.costs, cost)
+			}
 		}
 	}
-	return err
+	return nil
 }

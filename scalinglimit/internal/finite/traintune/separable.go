@@ -50,6 +50,6 @@ func (e *entry) risk() float64 {
 // least half the mean loss at those looks, so one wrong row at one of them would show in it.
 func (e *entry) stayedSeparated(cost float64) bool {
 	const leastEpochs = 4
-	epochs := float64(e.Steps) * float64(e.Batch) * e.Share()
-	return e.Constant && epochs >= leastEpochs && cost < OneRowInDoubt(e.Table)/(2*lateLooks)
+	leastSteps := dataset.EpochSteps(leastEpochs*len(e.Targets), e.Batch, false)
+	return e.Constant && e.Steps >= leastSteps && cost < OneRowInDoubt(e.Table)/(2*lateLooks)
 }
