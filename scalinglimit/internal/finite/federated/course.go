@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/progress"
@@ -111,18 +113,12 @@ func (p *Predictor) Courses(ctx context.Context, plan Plan, s Samples, stops []i
 // a rare row that every group holds too often, or too seldom.
 func SamplingError(value float64, others []float64) float64 {
 	const standardErrors = 6 // Student's law with 3 degrees of freedom passes that once in a hundred times
-	groups := others[:Groups]
-	var mean, squares, imbalance float64
+	var imbalance float64
 	for _, calibrated := range others[Groups:] {
 		imbalance = 2 * math.Abs(calibrated-value) // doubled, as it is an estimate and no bound
 	}
-	for _, g := range groups {
-		mean += g / Groups
-	}
-	for _, g := range groups {
-		squares += (g - mean) * (g - mean)
-	}
-	return imbalance + math.Abs(mean-value) + standardErrors*math.Sqrt(squares/(Groups*(Groups-1)))
+	mean, deviation := stat.MeanStdDev(others[:Groups], nil)
+	return imbalance + math.Abs(mean-value) + standardErrors*stat.StdErr(deviation, Groups)
 }
 
 // MissedShare is about the share of the rows' noise that the samples lack. A row counts most near the end

@@ -10,9 +10,11 @@ package federated
 
 import (
 	"maps"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/trainsim"
 )
 
 // Clients lists the numbers of each client's rows.
@@ -37,7 +39,9 @@ type Local struct {
 }
 
 // StepsOn is the steps of a client with so many rows.
-func (l Local) StepsOn(rows, batch int) int { return l.Steps + l.Epochs*((rows+batch-1)/batch) }
+func (l Local) StepsOn(rows, batch int) int {
+	return l.Steps + l.Epochs*dataset.EpochSteps(rows, batch, false)
+}
 
 // Round is the settings of a round. The training supplies the local rate and the server's optimizer.
 type Round struct {
@@ -123,8 +127,4 @@ func (d *dealer) choose(items []int, count int) []int {
 	return items[:count]
 }
 
-// below draws from 0 to n − 1, with a bias of n/2⁶⁴.
-func (d *dealer) below(n int) int {
-	high, _ := bits.Mul64(d.source.Uint64(), uint64(n))
-	return int(high)
-}
+func (d *dealer) below(n int) int { return trainsim.Below(&d.source, n) }

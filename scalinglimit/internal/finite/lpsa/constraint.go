@@ -63,10 +63,10 @@ func factorize(a *mat.Dense, rank int) (_ Constraint, ok bool) {
 	if rank < 0 {
 		rank = svd.Rank(dependent)
 	}
-	left := columns(&u)
+	left := matrix.Columns(&u)
 	return Constraint{
 		Free: left[rank:], Normal: left[:rank], Point: make([]float64, len(left)),
-		a: a, right: columns(&v)[:rank], values: svd.Values(nil)[:rank],
+		a: a, right: matrix.Columns(&v)[:rank], values: svd.Values(nil)[:rank],
 	}, true
 }
 

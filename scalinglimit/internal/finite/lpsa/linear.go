@@ -69,15 +69,6 @@ func Symmetrize(m mat.Matrix) *mat.SymDense {
 	return s
 }
 
-func columns(m *mat.Dense) Basis {
-	_, count := m.Dims()
-	b := make(Basis, count)
-	for j := range b {
-		b[j] = mat.Col(nil, j, m)
-	}
-	return b
-}
-
 // Factor returns vectors whose outer products sum to a covariance, one for each eigenvalue
 // that stands clear of rounding. Their sum with standard normal weights has that covariance.
 func Factor(covariance *mat.SymDense) (factor [][]float64) {

@@ -62,14 +62,7 @@ func mixture(covariance *mat.SymDense) (mix []float64, independent bool) {
 	if independent {
 		return mix, true
 	}
-	factor := lpsa.Factor(covariance)
-	mix = mix[:0]
-	for i := range d {
-		for _, v := range factor {
-			mix = append(mix, v[i])
-		}
-	}
-	return mix, false
+	return slices.Concat(matrix.Transposed(lpsa.Factor(covariance))...), false
 }
 
 // A lockstep is a trial in each lane of the vector kernel. The lanes share one stream of

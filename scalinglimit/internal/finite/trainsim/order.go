@@ -16,7 +16,7 @@ func WithReplacement(rows, window int, seeds *rand.Rand) func() []int {
 	source, drawn := rand.NewPCG(seeds.Uint64(), seeds.Uint64()), make([]int, window)
 	return func() []int {
 		for k := range drawn {
-			drawn[k] = below(source, rows)
+			drawn[k] = Below(source, rows)
 		}
 		return drawn
 	}
@@ -42,7 +42,7 @@ func epochs(rows, taken, window int, seeds *rand.Rand) func() []int {
 	return func() (drawn []int) {
 		if len(left) == 0 {
 			for i := range epoch { // Fisher and Yates
-				j := below(source, i+1)
+				j := Below(source, i+1)
 				epoch[i], epoch[j] = epoch[j], epoch[i]
 			}
 			left = epoch[:taken]
@@ -53,8 +53,8 @@ func epochs(rows, taken, window int, seeds *rand.Rand) func() []int {
 	}
 }
 
-// below is rand's IntN without its indirect calls, which would cost a sixth of a step. Its bias is n/2⁶⁴.
-func below(source *rand.PCG, n int) int {
+// Below is rand's IntN without its indirect calls, which would cost a sixth of a step. Its bias is n/2⁶⁴.
+func Below(source *rand.PCG, n int) int {
 	high, _ := bits.Mul64(source.Uint64(), uint64(n))
 	return int(high)
 }

@@ -28,8 +28,11 @@ func EigenSym(m mat.Symmetric) (values []float64, vectors Dense) {
 	}
 	var columns mat.Dense
 	eigen.VectorsTo(&columns)
-	return eigen.Values(nil), Transposed(View(columns.RawMatrix().Data, n))
+	return eigen.Values(nil), Columns(&columns)
 }
+
+// Columns copies the columns of a matrix that one of gonum's factorizations has filled.
+func Columns(m *mat.Dense) Dense { return Transposed(View(m.RawMatrix().Data, m.RawMatrix().Cols)) }
 
 // Spectrum returns the eigenvalues of any square matrix, in no order. It returns nil if the matrix
 // is not finite, or if the QR iteration does not converge.
