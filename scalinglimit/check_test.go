@@ -76,6 +76,7 @@ func checkedOja(power float64) sl.AlgorithmModel {
 func quickCheck(b sl.CheckBuilder) sl.CheckBuilder { return b.Dimensions(32, 256).Samples(8000) }
 
 func TestCheckAcceptsRightEquations(t *testing.T) {
+	t.Parallel()
 	well := sl.SGD(func(x float64) float64 { return (x*x - 1) * (x*x - 1) / 4 }).
 		Gradient(func(x float64) float64 { return x*x*x - x }).Start(sl.Normal(0, 1.5)).StepSize(checkedStep)
 	for name, check := range map[string]sl.CheckBuilder{
@@ -94,6 +95,7 @@ func TestCheckAcceptsRightEquations(t *testing.T) {
 }
 
 func TestCheckDoesNotRejectAwkwardRightModels(t *testing.T) {
+	t.Parallel()
 	quadratic := sl.SGD(func(x float64) float64 { return x * x / 2 }).StepSize(1)
 	for name, check := range map[string]sl.CheckBuilder{
 		"equation 20 corrected":   checkedOja(2).Check(),
@@ -115,6 +117,7 @@ func TestCheckDoesNotRejectAwkwardRightModels(t *testing.T) {
 }
 
 func TestCheckRejectsFaultsAndNamesTheAssumption(t *testing.T) {
+	t.Parallel()
 	diffusion := func(factor float64) sl.CheckBuilder {
 		return checkedRegression(usualStep).
 			Diffusion(func(s sl.State) float64 { return factor * checkedStep * checkedStep * (1 + s.Order("e")) }).Check()
@@ -172,6 +175,7 @@ func TestCheckRejectsFaultsAndNamesTheAssumption(t *testing.T) {
 
 // The misprint is about a quarter of the drift, which the noise of a quickCheck could hide.
 func TestCheckRejectsEquation20AsPrinted(t *testing.T) {
+	t.Parallel()
 	e := sl.Must(quickCheck(checkedOja(1).Check()).Samples(50_000).Run())
 	if e.Drift.Verdict != sl.Rejected || e.Diffusion.Verdict == sl.Rejected || e.Exchangeability.Verdict == sl.Rejected || e.HigherMoments.Verdict == sl.Rejected {
 		t.Errorf("want A.4 alone rejected:\n%s", e)
@@ -179,6 +183,7 @@ func TestCheckRejectsEquation20AsPrinted(t *testing.T) {
 }
 
 func TestCheckSaysWhenItLacksPower(t *testing.T) {
+	t.Parallel()
 	evidence := sl.Must(checkedPCA.Check().Dimensions(32, 128).Samples(4000).Run())
 	if evidence.Verdict != sl.Inconclusive || evidence.Drift.Verdict != sl.Inconclusive {
 		t.Errorf("with few samples:\n%s", evidence)
@@ -197,6 +202,7 @@ func TestCheckSaysWhenItLacksPower(t *testing.T) {
 
 // From x = 0 with ξ = 1 and no noise, equations 32 to 34 give the moments at any n.
 func TestCheckMeasuresTheExactMoments(t *testing.T) {
+	t.Parallel()
 	const τ, margin = checkedStep, 5 // standard errors: a false alarm in 300,000 for each
 	evidence := sl.Must(sl.Regression().Signal(sl.Point(1)).StepSize(τ).Noise(0).Check().At(0).Dimensions(16, 64).Samples(50_001).Run())
 	if evidence.Samples != 50_100 || len(evidence.Moments) != 2 {
@@ -227,6 +233,7 @@ func TestCheckMeasuresTheExactMoments(t *testing.T) {
 }
 
 func TestCheckDependsOnTheSeedAlone(t *testing.T) {
+	t.Parallel()
 	dimensions := []int{64, 16, 16}
 	check := checkedSignError.Check().Dimensions(dimensions...).Samples(4000)
 	dimensions[0] = 0
@@ -240,6 +247,7 @@ func TestCheckDependsOnTheSeedAlone(t *testing.T) {
 }
 
 func TestCheckRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	own := checkedRegression(usualStep)
 	for words, check := range map[string]sl.CheckBuilder{
 		"no model":                   {},
@@ -269,6 +277,7 @@ func TestCheckRefusesBadInput(t *testing.T) {
 }
 
 func TestCheckStopsWithItsContext(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	endless := checkedRegression(usualStep).Update(func(sl.Step) { cancel() }).Check().At(0).Samples(100_000_000)

@@ -12,6 +12,7 @@ import (
 const disagree = "runs disagree"
 
 func TestCompareNotesAGapThatNothingExplains(t *testing.T) {
+	t.Parallel()
 	// Neighbouring inputs are correlated, which slows most directions.
 	correlated := ownLMS.Update(func(s sl.Step) {
 		root, residual := math.Sqrt(float64(len(s.X))), s.Noise
@@ -35,6 +36,7 @@ func TestCompareNotesAGapThatNothingExplains(t *testing.T) {
 
 // The rule allows sampling one false alarm in 1000, and finite n none.
 func TestCompareIsQuietOnCorrectModels(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, model := range map[string]sl.Model{
 		"lasso":            lasso,

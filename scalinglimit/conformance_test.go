@@ -156,6 +156,7 @@ var conformanceTests = map[string]func(t *testing.T, r row, both comparison, dir
 }
 
 func TestEveryModelConforms(t *testing.T) {
+	t.Parallel()
 	for _, r := range conformance {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
@@ -168,6 +169,7 @@ func TestEveryModelConforms(t *testing.T) {
 }
 
 func TestEveryModelIsARow(t *testing.T) {
+	t.Parallel()
 	for model := range modelTypes() {
 		if !slices.ContainsFunc(conformance, func(r row) bool { return reflect.TypeOf(r.model).Name() == model }) {
 			t.Errorf("%s needs a row in the conformance table", model)

@@ -77,6 +77,7 @@ func measuredRow(name string, model sl.TrainModel, bad map[string]sl.TrainModel)
 
 // These rows have no Compare. TestTrainMatchesPyTorch takes the place of their theory.
 func TestMeasuredTrainingConforms(t *testing.T) {
+	t.Parallel()
 	softmax := sl.Train(sl.Softmax(waveRows, waveClasses).Batch(4)).LearningRate(0.05)
 	adam := sl.Train(sl.Logistic(waveRows, waveLabels).Batch(4)).LearningRate(0.05).Shuffle().Adam(0.9, 0.999).WeightDecay(0.1)
 	for _, r := range []row{

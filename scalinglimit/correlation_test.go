@@ -24,6 +24,7 @@ func noiselessCorrelation(n, t float64) float64 {
 }
 
 func TestCorrelationMeetsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	c := sl.Must(noiseless.Correlation().At(1).Dimensions(64, 16, 32).Trials(10_000).Seed(1).Run())
 	for i, n := range c.Dimensions {
 		wantNear(t, "correlation", c.Values[i], noiselessCorrelation(float64(n), 1), 4.5*c.StdErr[i])
@@ -39,6 +40,7 @@ func TestCorrelationMeetsTheClosedForm(t *testing.T) {
 }
 
 func TestCorrelationStandardErrorsAreTheSpread(t *testing.T) {
+	t.Parallel()
 	const seeds = 100
 	var values, errs, slopes, slopeErrs []float64
 	for seed := range uint64(seeds) {
@@ -55,6 +57,7 @@ func TestCorrelationStandardErrorsAreTheSpread(t *testing.T) {
 }
 
 func TestCorrelationOnTheSphere(t *testing.T) {
+	t.Parallel()
 	// The squares have a fixed sum, so their correlation is exactly −1/(n − 1).
 	c := sl.Must(sl.PCA().Signal(sl.Sparse(0.25, 2)).StepSize(0.5).Correlation().
 		Of("x²", func(x, _ float64) float64 { return x * x }).At(1).Dimensions(8, 32).Trials(50).Run())
@@ -64,6 +67,7 @@ func TestCorrelationOnTheSphere(t *testing.T) {
 }
 
 func TestCorrelationOfIndependentCopiesIsZero(t *testing.T) {
+	t.Parallel()
 	c := sl.Must(sl.SGD(tiltedWells).StepSize(0.5).Correlation().At(1).Dimensions(4, 8, 16).Seed(1).Run())
 	for i, value := range c.Values {
 		wantNear(t, "correlation", value, 0, 4.5*c.StdErr[i])
@@ -72,6 +76,7 @@ func TestCorrelationOfIndependentCopiesIsZero(t *testing.T) {
 }
 
 func TestCorrelationDependsOnTheSeedAlone(t *testing.T) {
+	t.Parallel()
 	builder := ownShrinkage.Correlation().At(1).Dimensions(8).Trials(100).Seed(1)
 	one := sl.Must(builder.Workers(1).Run())
 	if !reflect.DeepEqual(one, sl.Must(builder.Workers(8).Run())) || one.Values[0] == sl.Must(builder.Seed(2).Run()).Values[0] {
@@ -80,6 +85,7 @@ func TestCorrelationDependsOnTheSeedAlone(t *testing.T) {
 }
 
 func TestCorrelationRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	good := lasso.Correlation().At(1)
 	wantError(t, errOf(sl.CorrelationBuilder{}.Run()), "no model")
 	wantError(t, errOf(lasso.Correlation().Run()), "At is not set")

@@ -20,6 +20,7 @@ func wantCritical(t *testing.T, b sl.CriticalBuilder, want float64, holdsAbove b
 }
 
 func TestOjaRecoversAboveHalfTheStepSize(t *testing.T) {
+	t.Parallel()
 	snr := sl.Between("SNR", 0, 0.93).Points(4)
 	for _, τ := range []float64{0.2, 0.5, 1.3} {
 		wantCritical(t, sl.Critical(sl.Recovery, func(k sl.Knobs) sl.PCAModel { return tuningOja.StepSize(τ).SNR(k.Get("SNR")) }, snr), τ/2, true)
@@ -29,6 +30,7 @@ func TestOjaRecoversAboveHalfTheStepSize(t *testing.T) {
 }
 
 func TestRegressionIsStableBelowTwo(t *testing.T) {
+	t.Parallel()
 	step := sl.LogBetween("step", 0.5, 3).Points(3)
 	wantCritical(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("step")) }, step), 2, false)
 	wantCritical(t, sl.Critical(sl.Stability, func(k sl.Knobs) sl.AlgorithmModel { return ownConstant(k.Get("step")) }, step).Tolerance(5e-4), 2, false)
@@ -39,6 +41,7 @@ func TestRegressionIsStableBelowTwo(t *testing.T) {
 }
 
 func TestTrappingBeginsWithTheSecondWell(t *testing.T) {
+	t.Parallel()
 	// Given ξ = 1 the drift is τ(1 − x) − βα/cosh²(αx), which first touches 0 near x = 0 at this β.
 	want := math.Inf(1)
 	for _, x := range sl.LinSpace(0, 0.1, 10_000) {
@@ -55,6 +58,7 @@ var stepWithin = sl.PropertyFunc("chosen", func(q sl.PropertyQuery) (bool, error
 })
 
 func TestCriticalFindsEveryChange(t *testing.T) {
+	t.Parallel()
 	got := wantCritical(t, sl.Critical(stepWithin, func(k sl.Knobs) sl.Model { return plain.StepSize(k.Get("x")) }, sl.Between("x", 0.1, 1)), 0.33, true)
 	if !slices.EqualFunc(got.Others, []float64{0.61, 0.87}, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
 		t.Errorf("the later changes are %v", got.Others)
@@ -62,6 +66,7 @@ func TestCriticalFindsEveryChange(t *testing.T) {
 }
 
 func TestPhasesFollowOjasBoundary(t *testing.T) {
+	t.Parallel()
 	build := func(k sl.Knobs) sl.PCAModel { return tuningOja.StepSize(k.Get("step")).SNR(k.Get("SNR")) }
 	d := sl.Must(sl.Phases(sl.Recovery, build, sl.Among("step", 0.3, 0.9, 1.8), sl.Between("SNR", 0, 0.8).Points(3)).Solve())
 	for _, slice := range d.Slices[:2] {
@@ -76,6 +81,7 @@ func TestPhasesFollowOjasBoundary(t *testing.T) {
 }
 
 func TestPhasesToleranceSetsTheError(t *testing.T) {
+	t.Parallel()
 	below := sl.PropertyFunc("gentle", func(q sl.PropertyQuery) (bool, error) {
 		runs, err := q.Model.Simulate().Dimension(1).Trials(1).At(0).Run()
 		return err == nil && runs.Parameters.StepSize < 0.3, err
@@ -92,6 +98,7 @@ func TestPhasesToleranceSetsTheError(t *testing.T) {
 }
 
 func TestPropertiesPrintTheirNames(t *testing.T) {
+	t.Parallel()
 	got := fmt.Sprint(sl.Stability, sl.Recovery, sl.Trapping, sl.PropertyFunc("gentle", nil), sl.PropertyFunc("", nil))
 	if want := "stability recovery trapping gentle the property"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -99,6 +106,7 @@ func TestPropertiesPrintTheirNames(t *testing.T) {
 }
 
 func TestCriticalRefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	build, x := func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("x")) }, sl.Between("x", 0.1, 1).Points(2)
 	failing := sl.PropertyFunc("", func(sl.PropertyQuery) (bool, error) { return false, errors.New("no idea") })
 	varying := func(sl.Knobs) sl.RegressionModel { return plain.StepSizeFunc(math.Exp) }

@@ -36,6 +36,7 @@ func wantCSV(t *testing.T, result csvSaver, pieces ...string) {
 }
 
 func TestCurveSurvivesCSV(t *testing.T) {
+	t.Parallel()
 	curve := sl.Must(sl.Must(lasso.Limit().Until(3).Solve()).Given(1).Quantile(0.1))
 	path, _ := savedCSV(t, curve)
 	table := sl.Must(data.ReadCSV(path))
@@ -47,6 +48,7 @@ func TestCurveSurvivesCSV(t *testing.T) {
 }
 
 func TestEveryTableSavesAsCSV(t *testing.T) {
+	t.Parallel()
 	one, two := []float64{1}, []float64{2}
 	knob := sl.Between("x", 0, 1)
 	for want, result := range map[string]csvSaver{
@@ -73,6 +75,7 @@ func TestEveryTableSavesAsCSV(t *testing.T) {
 
 // However a spreadsheet splits the titles, no cell may begin a formula.
 func TestCSVTextIsNeverAFormula(t *testing.T) {
+	t.Parallel()
 	names := rapid.StringOfN(rapid.RuneFrom([]rune("=+-@ \t\r\n;,\"a1\u00a0")), 1, 8, -1)
 	for seed := range 100 {
 		_, text := savedCSV(t, sl.Curve{Name: names.Example(seed), Times: []float64{1}, Values: []float64{2}})
@@ -88,6 +91,7 @@ func TestCSVTextIsNeverAFormula(t *testing.T) {
 }
 
 func TestSaveCSVLosesNothing(t *testing.T) {
+	t.Parallel()
 	curve := sl.Curve{Times: []float64{1}, Values: []float64{2}}
 	path, before := savedCSV(t, curve)
 	wantError(t, sl.Curve{}.SaveCSV(path), "empty")

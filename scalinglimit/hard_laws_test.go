@@ -21,6 +21,7 @@ func wantHonestPoint(t *testing.T, got sl.Curve, i int, want, slack, share float
 }
 
 func TestAPowerLawSpectrumKeepsEveryDecade(t *testing.T) {
+	t.Parallel()
 	variances := make([]float64, 100_000)
 	for j := range variances {
 		variances[j] = float64(len(variances)) / float64((j+1)*(j+1))
@@ -36,6 +37,7 @@ func rarely(share float64, rare, usual sl.Distribution) sl.Distribution {
 }
 
 func TestRareVariancesCountAtBothEnds(t *testing.T) {
+	t.Parallel()
 	model := sl.Regression().Signal(sl.Point(1)).Noise(0).StepSize(0.25)
 
 	// The rare inputs hold 3/5 of the variance.
@@ -50,6 +52,7 @@ func TestRareVariancesCountAtBothEnds(t *testing.T) {
 var driftingLMS = sl.Regression().Signal(sl.Sparse(0.25, 2)).StepSize(0.5).SignalDrift(0.1, 0.1)
 
 func TestParticlesKeepRareValues(t *testing.T) {
+	t.Parallel()
 	rareStart := sl.Must(driftingLMS.Start(sl.Sparse(1e-5, 1000)).Penalty(ownRidge(0.1)).Limit().At(0, 5).Solve())
 	wantHonestPoint(t, rareStart.MSE(), 0, 10.99, 1e-9, 1e-9)
 	wantHonestPoint(t, rareStart.MSE(), 1, 0.3835, 5e-5, 0.01)
@@ -59,6 +62,7 @@ func TestParticlesKeepRareValues(t *testing.T) {
 }
 
 func TestParticlesMatchTheMomentsOnWideLaws(t *testing.T) {
+	t.Parallel()
 	powerLaw := make([]float64, 10_000)
 	for j := range powerLaw {
 		powerLaw[j] = 100 / float64(j+1)
@@ -81,6 +85,7 @@ func TestParticlesMatchTheMomentsOnWideLaws(t *testing.T) {
 
 // A start that is all but diagonal goes to the particles, and one that is diagonal to the densities.
 func TestASubspacesParticlesKeepRareEntries(t *testing.T) {
+	t.Parallel()
 	entries := rarely(1e-5, sl.Uniform(250, 260), sl.Sparse(0.9, 0.6)).Unit()
 	model := sl.Subspace(2, 1).Signal(entries).StepSize(0.5).Penalty(sl.L1(0.3)).StartOverlap(0.4)
 	exact := sl.Must(model.Limit().Tolerance(1e-3).At(2).Solve()).Overlap()
@@ -94,6 +99,7 @@ func slowlyDrifting(κ float64) sl.RegressionModel {
 }
 
 func TestASlowDriftSettles(t *testing.T) {
+	t.Parallel()
 	// As κ → 0 the estimate has all the time it needs for each signal, and densities give the state.
 	fixed := sl.Must(slowlyDrifting(0).Signal(sl.Normal(0, 2)).Limit().Tolerance(1e-3).Steady())
 	slow := sl.Must(slowlyDrifting(1e-7).Limit().Tolerance(0.05).Steady())
@@ -115,6 +121,7 @@ func countedLoss(slope func(u, y float64) float64) (sl.Loss, *atomic.Int64) {
 
 // The perceptron's x does not depend on the signal's size, so a huge signal gives the same noiseless labels.
 func TestASignResponseCostsWhatAHugeSignalDoes(t *testing.T) {
+	t.Parallel()
 	loss, calls := countedLoss(func(u, y float64) float64 { return -y * max(0, math.Copysign(1, -y*u)) })
 	const huge = 1e9
 	labels := sl.Classification().Loss(loss).Start(sl.Normal(0, 0.1)).StepSize(0.5)
@@ -134,6 +141,7 @@ func TestASignResponseCostsWhatAHugeSignalDoes(t *testing.T) {
 }
 
 func TestPoissonRegressionDivergesWithoutAnIntegralOverItsNoise(t *testing.T) {
+	t.Parallel()
 	loss, calls := countedLoss(func(u, y float64) float64 { return math.Exp(u) - y })
 	model := sl.Regression().Signal(sl.Sparse(0.25, 2)).Loss(loss).Response(math.Exp).Noise(0.5).StepSize(2)
 	if _, err := model.Limit().At(10).Solve(); !errors.Is(err, sl.ErrDiverged) {
@@ -146,6 +154,7 @@ func TestPoissonRegressionDivergesWithoutAnIntegralOverItsNoise(t *testing.T) {
 }
 
 func TestDensitiesKeepTheRareTailOfAStart(t *testing.T) {
+	t.Parallel()
 	for _, rare := range []sl.Distribution{rarely(1e-12, sl.Normal(0, 1e6), sl.Normal(0, 1)), rarely(1e-15, sl.Point(1e6), sl.Normal(0, 1))} {
 		model := bareLMS.StepSize(0.5).Start(rare)
 		exact := sl.Must(model.Penalty(sl.Ridge(0.1)).Limit().At(0, 1).Solve()).MSE()
@@ -157,6 +166,7 @@ func TestDensitiesKeepTheRareTailOfAStart(t *testing.T) {
 }
 
 func TestARefusalNamesARareDistantValue(t *testing.T) {
+	t.Parallel()
 	model, rare := bareLMS.StepSize(0.5).Penalty(sl.L1(0.1)), sl.Sparse(1e-12, 1e6)
 	wantUndecided(t, errOf(model.Start(rare).Limit().At(1).Solve()), "the Start has rare values", "1e+06 times")
 }

@@ -25,6 +25,7 @@ func wantArrivalNear(t *testing.T, a *sl.Arrival, want, digits float64) {
 }
 
 func TestReachLooksWhereTheSolverSteps(t *testing.T) {
+	t.Parallel()
 	window := func(t float64) float64 {
 		if t > 50 && t < 55 || t > 200 {
 			return 0.2
@@ -40,6 +41,7 @@ func TestReachLooksWhereTheSolverSteps(t *testing.T) {
 }
 
 func TestReachAsksTheSteadyState(t *testing.T) {
+	t.Parallel()
 	// The faint half of the inputs learns on a clock of its own, while the rest stays at the floor.
 	const τ, σ = 0.5, 0.1
 	floor := τ * σ * σ / (2 - τ/2)
@@ -52,12 +54,14 @@ func TestReachAsksTheSteadyState(t *testing.T) {
 }
 
 func TestSteadyWaitsForTheFaintestInputs(t *testing.T) {
+	t.Parallel()
 	const τ, σ = 0.5, 0.1
 	steady := sl.Must(bareLMS.Noise(σ).StepSize(τ).InputVariances(sl.Atoms([]float64{1e-22, 1}, []float64{1, 1})).Limit().Steady())
 	wantNear(t, "MSE", steady.MSE(), τ*σ*σ/(2-τ/2), steady.MetricError())
 }
 
 func TestReachOwnsUpToAGrazingDip(t *testing.T) {
+	t.Parallel()
 	model := bareLMS.StepSizeFunc(func(t float64) float64 {
 		if t < 3 || t > 50 {
 			return 0.2
@@ -71,6 +75,7 @@ func TestReachOwnsUpToAGrazingDip(t *testing.T) {
 }
 
 func TestSteadyStatesWithNeutralRotations(t *testing.T) {
+	t.Parallel()
 	start := mat.NewDense(3, 3, []float64{0.1, 0.05, 0.03, -0.02, 0.2, 0.07, 0.04, -0.06, 0.1})
 	cosine := func(ω, τ float64) float64 { return math.Sqrt(max(0, (ω-τ/2)/(ω*(1+τ/2)))) }
 	for want, model := range map[float64]sl.SubspaceModel{
@@ -89,11 +94,13 @@ func TestSteadyStatesWithNeutralRotations(t *testing.T) {
 }
 
 func TestAThresholdOnTheGridIsNoObstacle(t *testing.T) {
+	t.Parallel()
 	build := func(k sl.Knobs) sl.RegressionModel { return bareLMS.Noise(0).SignalDrift(1, 0).StepSize(k.Get("step")) }
 	wantCritical(t, sl.Critical(sl.Stability, build, sl.Between("step", 1, 3)), 2, false)
 }
 
 func TestRunningOutOfDigitsIsNoVerdict(t *testing.T) {
+	t.Parallel()
 	const τ = 2 - 1e-12
 	for _, model := range []sl.Model{bareLMS.StepSize(τ), bareLMS.StepSize(τ).Penalty(ownRidge(0)), ownConstant(τ)} {
 		steady, err := model.Limit().Steady()
@@ -106,6 +113,7 @@ func TestRunningOutOfDigitsIsNoVerdict(t *testing.T) {
 }
 
 func TestNetworksHaveThresholds(t *testing.T) {
+	t.Parallel()
 	critical := func(property sl.Property, model sl.NetworkModel, lo, hi float64) *sl.CriticalValue {
 		build := func(k sl.Knobs) sl.NetworkModel { return model.StepSize(k.Get("step")) }
 		return sl.Must(sl.Critical(property, build, sl.Between("step", lo, hi).Points(4)).Solve())
@@ -137,6 +145,7 @@ func TestNetworksHaveThresholds(t *testing.T) {
 }
 
 func TestSpareUnitsDrift(t *testing.T) {
+	t.Parallel()
 	_, err := sl.Network(3, 1).StepSize(0.5).Noise(0.1).Limit().Steady()
 	wantError(t, err, "spare units drift", "plateau")
 	if strings.Contains(err.Error(), "smaller StepSize") {
@@ -145,12 +154,14 @@ func TestSpareUnitsDrift(t *testing.T) {
 }
 
 func TestABestValueBelowRoundingIsUnresolved(t *testing.T) {
+	t.Parallel()
 	for _, model := range []sl.NetworkModel{sl.Network(1, 1), sl.Network(1, 1).StartRandom(0.3, 5)} {
 		wantNote(t, sl.Must(model.Tune().StepSize(0.3, 4.5).Budget(200).Solve()).Notes, "unresolved")
 	}
 }
 
 func TestAToleranceEqualToTheDefaultIsStillSet(t *testing.T) {
+	t.Parallel()
 	tanh := sl.ActivationFunc(math.Tanh, func(u float64) float64 { return 1 - math.Tanh(u)*math.Tanh(u) })
 	for _, model := range []sl.Model{
 		bareLMS.StepSize(0.5).Penalty(sl.L1(0.1)).SignalDrift(0.1, 0.1),
@@ -164,6 +175,7 @@ func TestAToleranceEqualToTheDefaultIsStillSet(t *testing.T) {
 }
 
 func TestAWideSpectrumTakesFewSteps(t *testing.T) {
+	t.Parallel()
 	const size, τ, end = 1000, 0.3, 1e4
 	variances := make([]float64, size)
 	for j := range variances {
@@ -202,6 +214,7 @@ func TestAWideSpectrumTakesFewSteps(t *testing.T) {
 
 // Below its threshold, sparse PCA keeps its norm in an ever thinner tail.
 func TestATailThatEscapesGivesNoFalseState(t *testing.T) {
+	t.Parallel()
 	for _, snr := range sl.LinSpace(0.1, 0.19, 10) {
 		faint := sparsePCA.SNR(snr).StartOverlap(0.9)
 		if _, err := faint.Limit().Steady(); !errors.Is(err, sl.ErrNoSteadyState) {
@@ -216,6 +229,7 @@ func TestATailThatEscapesGivesNoFalseState(t *testing.T) {
 
 // The clients' drifts all but cancel at a rate of 0.018, which is not the best.
 func TestFederatedTuneLooksBelowALuckyValley(t *testing.T) {
+	t.Parallel()
 	features := mat.NewDense(5, 2, []float64{-1.83, -10.9, -5.36, 5.44, 1.13, -3.13, 1.3, 2.41, 2.85, 0.798})
 	problem := sl.LeastSquares(features, []float64{-1.17, -0.607, 0.394, 0.182, 0.589}).Ridge(8.39).Batch(8)
 	model := sl.Train(problem).Clients([]int{0, 1, 1, 1, 1}).Participants(2).LocalSteps(3).ServerRate(1)
@@ -226,6 +240,7 @@ func TestFederatedTuneLooksBelowALuckyValley(t *testing.T) {
 }
 
 func TestTheErrorOfAFaintOverlapGrowsWithIt(t *testing.T) {
+	t.Parallel()
 	overlap := sl.Must(sl.PCA().SNR(1.7).Signal(sl.Sparse(0.25, 2)).StartOverlap(7.74e-6).StepSize(1.17).Limit().At(3.93).Solve()).Overlap()
 	wantWithin(t, "the overlap", overlap.Values[0], ojaOverlap(1.17, 1.7, 7.74e-6, 3.93), overlap.Error[0])
 }

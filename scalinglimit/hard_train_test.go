@@ -33,6 +33,7 @@ func (c countingContext) Err() error {
 }
 
 func TestTrainStridesNearTheStableRate(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(3) {
 		model := sl.Train(randomSquares(seed, 18, 3).Batch(8)).Momentum(0.25 * float64(seed))
 		stable := sl.Must(model.LargestStableRate())
@@ -48,6 +49,7 @@ func TestTrainStridesNearTheStableRate(t *testing.T) {
 }
 
 func TestTrainWarnsOfOutlyingRowsUnderLogisticLoss(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 0))
 	features, labels := gaussianMatrix(r, 200, 4), make([]float64, 200)
 	for i := range labels {
@@ -74,6 +76,7 @@ func TestTrainWarnsOfOutlyingRowsUnderLogisticLoss(t *testing.T) {
 }
 
 func TestTrainNoteHasTheFigureThatTriggersIt(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(sl.Logistic(mat.NewDense(2, 1, []float64{1, 1}), []float64{0, 1})) // so h is the rate
 	notes := func(h float64) []string { return sl.Must(model.LearningRate(h).Moments().At(1).Solve()).Notes }
 	if wantNote(t, notes(3.21), "Above 3.2 "); len(notes(3.19)) != 1 {
@@ -82,6 +85,7 @@ func TestTrainNoteHasTheFigureThatTriggersIt(t *testing.T) {
 }
 
 func TestTrainTuneTakesTheCheapestOfPlansThatTie(t *testing.T) {
+	t.Parallel()
 	tuned := sl.Must(sl.Train(randomSquares(1, 20_000, 5)).Start([]float64{1, 1, 1, 1, 1}).Tune().ByMoments().Samples(100_000).Batches().Solve())
 	byValue := func(a, b sl.TrainPlan) int { return int(math.Copysign(1, a.Value-b.Value)) }
 	best := slices.MinFunc(tuned.Plans, byValue).Value
@@ -100,6 +104,7 @@ func TestTrainTuneTakesTheCheapestOfPlansThatTie(t *testing.T) {
 }
 
 func TestTrainShuffleNoteFitsTheNumbers(t *testing.T) {
+	t.Parallel()
 	notes := func(batch, steps int) []string {
 		return sl.Must(sl.Train(waveProblem.Batch(batch)).LearningRate(0.1).Compare().Shuffle().Trials(400).At(steps).Run()).Notes
 	}
@@ -113,6 +118,7 @@ func TestTrainShuffleNoteFitsTheNumbers(t *testing.T) {
 
 // With little noise and a high momentum, the loss at the end dips at many rates.
 func TestTrainTuneSeesDipsBetweenRates(t *testing.T) {
+	t.Parallel()
 	const steps = 60
 	for seed := range uint64(4) {
 		model := sl.Train(randomSquares(seed, 30, 2).Batch(100_000)).Momentum(0.97)
@@ -128,6 +134,7 @@ func TestTrainTuneSeesDipsBetweenRates(t *testing.T) {
 
 // One row has no noise, so even with a ridge the excess loss falls through every level.
 func TestTrainSaysWhenDigitsRunOut(t *testing.T) {
+	t.Parallel()
 	row := sl.LeastSquares(mat.NewDense(1, 2, []float64{1, 2}), []float64{1})
 	wantNote(t, sl.Must(sl.Train(row.Ridge(0.1)).Tune().Budget(1e6).Solve()).Notes, "unresolved")
 	nearlyFlat := sl.LeastSquares(mat.NewDense(2, 2, []float64{1, 0, 0, 1e-6}), []float64{1, 1})

@@ -18,12 +18,14 @@ func wantUndecided(t *testing.T, err error, words ...string) {
 }
 
 func TestAHugeSteadyErrorIsNotDivergence(t *testing.T) {
+	t.Parallel()
 	faint := bareLMS.InputVariances(sl.Point(1e-14))
 	build := func(k sl.Knobs) sl.RegressionModel { return faint.StepSize(k.Get("step")) }
 	wantCritical(t, sl.Critical(sl.Stability, build, sl.Between("step", 1e12, 3e14).Points(4)), 2e14, false)
 }
 
 func TestAScheduleMayComeBackFromAHugeError(t *testing.T) {
+	t.Parallel()
 	burst := bareLMS.StepSizeFunc(func(t float64) float64 {
 		if t < 10 {
 			return 3
@@ -36,6 +38,7 @@ func TestAScheduleMayComeBackFromAHugeError(t *testing.T) {
 }
 
 func TestReachSaysWhatItCannotTell(t *testing.T) {
+	t.Parallel()
 	model := bareLMS.StepSize(0.5)
 	for _, b := range []sl.ReachBuilder{sl.Reach(model).MSE(1.0 / 3), sl.Reach(model.Noise(0)).MSE(1e-100)} {
 		wantNote(t, []string{sl.Must(b.Solve()).String()}, "too close to call")
@@ -61,6 +64,7 @@ func withDrift(drift func(x, mean float64) float64) sl.AlgorithmModel {
 }
 
 func TestSteadyIsNotAStateThatTheStartLeaves(t *testing.T) {
+	t.Parallel()
 	// The mean obeys m′ = rate·m, so 0 reproduces itself at any rate.
 	growing := func(rate float64) sl.LimitBuilder {
 		return withDrift(func(x, mean float64) float64 { return (1+rate)*mean - x }).Limit()
@@ -71,6 +75,7 @@ func TestSteadyIsNotAStateThatTheStartLeaves(t *testing.T) {
 }
 
 func TestAHeavyTailIsNoVerdictWhileItsVarianceIsFinite(t *testing.T) {
+	t.Parallel()
 	// The Gibbs law is (1 + x²)^(−power/2), with a variance of 1/(power − 3).
 	tailed := func(power float64) sl.LimitBuilder {
 		return sl.Algorithm("own").Signal(sl.Point(1)).Start(sl.Normal(0, 1)).
@@ -86,12 +91,14 @@ func TestAHeavyTailIsNoVerdictWhileItsVarianceIsFinite(t *testing.T) {
 }
 
 func TestAFaintSignalsOverlapIsNotTakenForZero(t *testing.T) {
+	t.Parallel()
 	faint := bareLMS.Signal(sl.Point(1e-4)).Penalty(sl.L1(1e-3)) // the overlap is about 1e-8
 	build := func(k sl.Knobs) sl.RegressionModel { return faint.StepSize(k.Get("step")) }
 	wantUndecided(t, errOf(sl.Critical(sl.Recovery, build, sl.Between("step", 0.5, 1).Points(2)).Solve()), "may or may not be 0", "an end of the range")
 }
 
 func TestASpareStudentMayShrinkToNothing(t *testing.T) {
+	t.Parallel()
 	model := sl.Network(2, 1).StepSize(0.5)
 	late := sl.Must(model.Limit().At(1e4).Solve()).Metric()
 	wantWithin(t, "the late error", late.Values[0], 0, min(late.Error[0], 1e-12))

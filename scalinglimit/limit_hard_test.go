@@ -71,6 +71,7 @@ func pulse(from, to, high, low float64) func(t float64) float64 {
 }
 
 func TestLimitOfHardSchedules(t *testing.T) {
+	t.Parallel()
 	pulsed := func(length, high float64) float64 {
 		return plainMSE(0.001, 0, plainMSE(high, 0, 1, length), 100-length)
 	}
@@ -107,6 +108,7 @@ func TestLimitOfHardSchedules(t *testing.T) {
 }
 
 func TestPathsFeelAShortPulse(t *testing.T) {
+	t.Parallel()
 	// With next to no noise, the pulse alone takes a coordinate from 0 to 1 − exp(−1).
 	steps := pulse(37.3, 37.302, 500, 0)
 	model := sl.Algorithm("pulsed").Signal(sl.Point(1)).Start(sl.Normal(0, 0.01)).
@@ -118,6 +120,7 @@ func TestPathsFeelAShortPulse(t *testing.T) {
 }
 
 func TestGrowthAfterACollapseIsRefused(t *testing.T) {
+	t.Parallel()
 	_, err := filter{signal: tenthOnes, steps: pulse(0, 100, 1, 2.5)}.own().Limit().At(140).Tolerance(1e-3).Solve()
 	if wantError(t, err, "collapses"); !errors.Is(err, sl.ErrTolerance) {
 		t.Errorf("error %v is not ErrTolerance", err)
@@ -125,6 +128,7 @@ func TestGrowthAfterACollapseIsRefused(t *testing.T) {
 }
 
 func TestSmallMSEHasItsDigits(t *testing.T) {
+	t.Parallel()
 	for form, model := range filterForms {
 		for _, noise := range []float64{1.73e-3, 1e-4} { // for 3.3e-7, and 1e-9
 			limit, want := model(filter{signal: tenthOnes, noise: noise, step: 0.2}).Limit(), plainMSE(0.2, noise, 0.1, 100)
@@ -139,6 +143,7 @@ func TestSmallMSEHasItsDigits(t *testing.T) {
 }
 
 func TestOjaGrowsFromAFaintOverlap(t *testing.T) {
+	t.Parallel()
 	time := math.Log(1e8) / 0.00995
 	overlap := sl.Must(quarterOja.StartOverlap(1e-8).StepSize(0.01).Limit().At(time/2, time).Solve()).Overlap()
 	for i, share := range []float64{1e-3, 1e-4} {
@@ -148,6 +153,7 @@ func TestOjaGrowsFromAFaintOverlap(t *testing.T) {
 }
 
 func TestSteadyOjaOnSlowScales(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][2]float64{{1e-6, 1e-6}, {1e-3, 1}} {
 		steady := sl.Must(quarterOja.StartOverlap(0.3).StepSize(c[0]).SNR(c[1]).Limit().Steady())
 		wantCovered(t, "overlap", steady.Overlap(), steady.MetricError(), ojaOverlap(c[0], c[1], 0.3, 1e30), 1e-4)
@@ -158,6 +164,7 @@ func TestSteadyOjaOnSlowScales(t *testing.T) {
 }
 
 func TestSteadyFindsFarAndNarrowWells(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ place, width, start float64 }{{1e5, 1, 0}, {1e5, 1, 1e5}, {0, 1e-5, 0}, {1, 1e-5, 0}} {
 		// At the temperature τσ²/2 = ¼, the mean of a quartic is a quarter of that.
 		well := func(x float64) float64 { return math.Pow((x-c.place)/c.width, 4) / 4 }
@@ -171,6 +178,7 @@ func TestSteadyFindsFarAndNarrowWells(t *testing.T) {
 }
 
 func TestErrorsCoverFarTails(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(filter{signal: tenthOnes, noise: 1, step: 0.2}.own().Limit().At(10).Solve())
 	zeros, ones := plainLaw(0.2, tenthOnes, sl.Point(0), 0, 10), plainLaw(0.2, tenthOnes, sl.Point(0), 1, 10)
 	check := func(c sl.Curve, want float64, far bool) {
@@ -197,11 +205,13 @@ func TestErrorsCoverFarTails(t *testing.T) {
 }
 
 func TestUpdateMayNotWriteToTheSignal(t *testing.T) {
+	t.Parallel()
 	cheat := ownLMS.Update(func(s sl.Step) { copy(s.Signal, s.X) })
 	wantError(t, errOf(cheat.Simulate().Dimension(20).At(1).Run()), "Update", "Step.Signal")
 }
 
 func TestOwnAlgorithmOnASaddleHasANote(t *testing.T) {
+	t.Parallel()
 	const τ = 0.02
 	retrieval := sl.Algorithm("phase retrieval").Signal(sl.Sparse(0.25, 2)).Start(sl.Normal(0, 0.5)).
 		OrderParameter("q", func(x, ξ float64) float64 { return x * ξ }).

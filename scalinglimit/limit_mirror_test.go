@@ -9,6 +9,7 @@ import (
 
 // A user's own penalty may not be odd, so its limit solves both halves.
 func TestHalfOfASymmetricSignalGivesTheWhole(t *testing.T) {
+	t.Parallel()
 	signal := sl.Mixture([]sl.Distribution{sl.Point(0), sl.Atoms([]float64{-3, 3}, []float64{1, 1}), sl.Uniform(-2, 2)}, []float64{2, 1, 2})
 	model := sl.Regression().Signal(signal).Start(sl.Normal(0, 1)).StartOverlap(0.3).StepSize(0.5)
 	answers := func(p sl.Penalty) []sl.Curve {

@@ -24,6 +24,7 @@ func plainLaw(τ float64, signal, start sl.Distribution, ξ, t float64) distuv.N
 }
 
 func TestLimitWithNoPenaltyIsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	spikeAndSlab := sl.Mixture([]sl.Distribution{sl.Point(0), sl.Normal(1, 0.5)}, []float64{4, 1})
 	for name, c := range map[string]struct {
 		signal, start sl.Distribution
@@ -57,6 +58,7 @@ func TestLimitWithNoPenaltyIsTheClosedForm(t *testing.T) {
 }
 
 func TestErrorEstimateBoundsTheTrueError(t *testing.T) {
+	t.Parallel()
 	signal, start := sl.Sparse(0.1, 1), sl.Normal(0, 1)
 	for i := range 14 {
 		tolerance, model, slack := math.Pow10(-2-i/2), plain, 1e4
@@ -96,6 +98,7 @@ func ridgeMSE(τ, σ, λ, signalSquare, startSquare, t float64) float64 {
 }
 
 func TestLimitWithRidgeIsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	for _, λ := range []float64{0.05, 500} {
 		limit := sl.Must(plain.Penalty(sl.Ridge(λ)).Limit().At(0.001, 0.1, 10).Tolerance(1e-7).Solve())
 		wantCurve(t, limit.MSE(), func(t float64) float64 { return ridgeMSE(0.2, 1, λ, 0.1, 1, t) }, 1e-7)
@@ -104,6 +107,7 @@ func TestLimitWithRidgeIsTheClosedForm(t *testing.T) {
 }
 
 func TestLimitHasTheClosedFormForAnySettings(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		τ, σ, λ := rapid.Float64Range(0.01, 1.9).Draw(r, "τ"), rapid.Float64Range(0.1, 3).Draw(r, "σ"), rapid.Float64Range(0, 2).Draw(r, "λ")
 		signal := sl.Sparse(rapid.Float64Range(0, 1).Draw(r, "share"), rapid.Float64Range(-5, 5).Draw(r, "value"))
@@ -121,6 +125,7 @@ func TestLimitHasTheClosedFormForAnySettings(t *testing.T) {
 }
 
 func TestStepSizeMayVaryWithTime(t *testing.T) {
+	t.Parallel()
 	// A step that falls at once gives two closed forms, end to end.
 	stepped := plain.StepSizeFunc(func(t float64) float64 {
 		if t < 3.3 {
@@ -150,6 +155,7 @@ func TestStepSizeMayVaryWithTime(t *testing.T) {
 }
 
 func TestHardStartsKeepMassAndSign(t *testing.T) {
+	t.Parallel()
 	for name, model := range map[string]sl.RegressionModel{
 		"on the kink":    lasso.Start(sl.Point(0)),
 		"between cells":  lasso.Start(sl.Point(0.37)),
@@ -179,6 +185,7 @@ func TestHardStartsKeepMassAndSign(t *testing.T) {
 }
 
 func TestKinksAreFoundAnywhere(t *testing.T) {
+	t.Parallel()
 	// The lasso moved along by 0.31 has the same MSE, with its kink where no edge is.
 	const by = 0.31
 	moved := plain.Signal(sl.Atoms([]float64{by, 1 + by}, []float64{9, 1})).Start(sl.Normal(by, 1)).
@@ -190,6 +197,7 @@ func TestKinksAreFoundAnywhere(t *testing.T) {
 }
 
 func TestCollapseWithNoNoise(t *testing.T) {
+	t.Parallel()
 	exact := sl.Must(plain.Noise(0).Limit().At(300).Solve()).MSE()
 	wantCovered(t, "MSE by closed moments", exact.Values[0], exact.Error[0], plainMSE(0.2, 0, 1.1, 300), 1e-5)
 
@@ -204,6 +212,7 @@ func TestCollapseWithNoNoise(t *testing.T) {
 }
 
 func TestUnstableStepSize(t *testing.T) {
+	t.Parallel()
 	for _, model := range []sl.RegressionModel{plain.StepSize(2.5), lasso.StepSize(2.5), plain.StepSize(2)} {
 		_, err := model.Limit().Steady()
 		wantError(t, err, "StepSize", "below 2")
@@ -220,6 +229,7 @@ func TestUnstableStepSize(t *testing.T) {
 }
 
 func TestTimes(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(lasso.Limit().At(4, 2, 2, 0).Solve())
 	if !slices.Equal(limit.Times, []float64{0, 2, 4}) {
 		t.Errorf("times are %v", limit.Times)

@@ -27,6 +27,7 @@ func (f *fuse) Err() error {
 
 // The verbs share one problem and run at once, so a cancelled one must also leave nothing wrong behind.
 func TestLPSACancelledAnywhereIsRightOrAnError(t *testing.T) {
+	t.Parallel()
 	rounds := sl.LocalSGD(waveProblem.Ridge(0.01), waveProblem.Batch(2)).Steps(0.1, 0).Every(3).ControlVariates()
 	falling := sl.LPSA(waveProblem).Steps(0.9, 0.7).Projection(0.5, 0.2)
 	text := func(result any, err error) (string, error) {

@@ -17,6 +17,7 @@ func twoSmallTables(unit float64) sl.LPSAModel {
 // Once the iterates have settled, n² times the MSE of their running mean is a quadratic in n,
 // which three early points of the recursion fix.
 func TestRunningMeanKeepsItsAccuracyFarOut(t *testing.T) {
+	t.Parallel()
 	const gap = 2000
 	for _, v := range variantsOf(twoSmallTables(1).Steps(0.1, 0).Averaged(), 5) {
 		y := sl.Must(v.alg.Moments().Tolerance(0).At(gap, 2*gap, 3*gap).Solve()).MSE().Values
@@ -35,11 +36,13 @@ func TestRunningMeanKeepsItsAccuracyFarOut(t *testing.T) {
 }
 
 func TestFederatedTablesRefuseWhatWouldTakeHours(t *testing.T) {
+	t.Parallel()
 	clients := twoSmallTables(1)
 	wantError(t, errOf(clients.Steps(0.01, 0).Every(1e12).Limit().Solve()), "Every", "hours")
 	wantError(t, errOf(clients.Tune().Costs(1, 100).Target(1e-30).Solve()), "out of reach")
 }
 
 func TestTuneSaysWhenTheStepCanGoNoLower(t *testing.T) {
+	t.Parallel()
 	wantNote(t, sl.Must(twoSmallTables(1e7).Tune().Costs(1, 20).Budget(2000).Solve()).Notes, "rescale")
 }

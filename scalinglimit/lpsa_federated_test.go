@@ -35,6 +35,7 @@ func referenceClients(noise float64) sl.LPSAModel {
 // The values come from an independent NumPy program, which takes every step of the second moment
 // of (x, h, 1) in the original coordinates. They have eight digits.
 func TestFederatedMeetsTheReferences(t *testing.T) {
+	t.Parallel()
 	coin, period := referenceClients(0.01).Projection(0.1, 0), referenceClients(0.01).Every(10)
 	for _, c := range []struct {
 		alg  sl.LPSAModel
@@ -62,6 +63,7 @@ func TestFederatedMeetsTheReferences(t *testing.T) {
 }
 
 func TestFederatedSettingsThatChangeNothing(t *testing.T) {
+	t.Parallel()
 	base := sl.LocalSGD(lpsaFree, sl.Quadratic(lpsaNoise, lpsaB)).Steps(0.3, 0.7)
 	compare := func(m sl.LPSAModel) *sl.LPSAComparison { return sl.Must(m.Compare().Trials(3).At(10, 100).Run()) }
 	if coin := base.Projection(0.5, 0.3); !reflect.DeepEqual(compare(coin.Weights(7, 7)), compare(coin)) {
@@ -124,6 +126,7 @@ func drawMethod(t *rapid.T, alg sl.LPSAModel) sl.LPSAModel {
 // The runs are short. Over many rounds a coin's rare long waits come to carry the second moment, and
 // a sample's standard error no longer describes it.
 func TestFederatedMomentsMatchTheRuns(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		alg, eta := drawFederation(t, 1)
 		alg = drawMethod(t, alg.Steps(eta, rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "α")))
@@ -138,6 +141,7 @@ func TestFederatedMomentsMatchTheRuns(t *testing.T) {
 }
 
 func TestFederatedLeapsKeepTheirWord(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		alg, eta := drawFederation(t, rapid.SampledFrom([]float64{1, 1e-8, 0}).Draw(t, "noise"))
 		moments := drawMethod(t, alg.Steps(eta/rapid.SampledFrom([]float64{1, 30}).Draw(t, "slowing"), 0)).Moments().At(0, 3, 40, 301, 1000)
@@ -152,6 +156,7 @@ func TestFederatedLeapsKeepTheirWord(t *testing.T) {
 }
 
 func TestFederatedFloorIsWhereTheMomentsEnd(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		alg, _ := drawFederation(t, 1)
 		alg = []sl.LPSAModel{alg, alg.ControlVariates(), alg.Debiased()}[rapid.IntRange(0, 2).Draw(t, "method")]
@@ -162,6 +167,7 @@ func TestFederatedFloorIsWhereTheMomentsEnd(t *testing.T) {
 }
 
 func TestControlVariatesReachTheWeightedOptimum(t *testing.T) {
+	t.Parallel()
 	// The weighted sums of H and b are [[5.5, −0.1], [−0.1, 10]] and (1, −1).
 	want, alg := []float64{9.9 / 54.99, -5.4 / 54.99}, referenceClients(0).Every(10)
 	runs := sl.Must(alg.ControlVariates().Simulate().Trials(1).At(3000).Run())
@@ -180,6 +186,7 @@ func TestControlVariatesReachTheWeightedOptimum(t *testing.T) {
 }
 
 func TestWeightsByRowsGiveThePooledOptimum(t *testing.T) {
+	t.Parallel()
 	X, y := labelledRows(1, 1000, 2)
 	alg := sl.LocalSGD(sl.Logistic(X.Slice(0, 990, 0, 2), y[:990]).Ridge(0.1), sl.Logistic(X.Slice(990, 1000, 0, 2), y[990:]).Ridge(0.1))
 	got, want := sl.Must(alg.WeightsByRows().Steps(0.1, 0.6).Limit().Solve()), sl.Must(lpsaOn(sl.Logistic(X, y).Ridge(0.1)).Limit().Solve())
@@ -189,6 +196,7 @@ func TestWeightsByRowsGiveThePooledOptimum(t *testing.T) {
 }
 
 func TestFederatedAsymptotes(t *testing.T) {
+	t.Parallel()
 	// What is neglected is smaller by about ηE·L, with ηE = 0.004 and L = 3.
 	falling := referenceClients(1).Steps(0.2, 0.4)
 	for _, alg := range []sl.LPSAModel{falling.Every(2), falling.Every(2).ControlVariates(), falling.Every(2).Debiased(), falling.Projection(0.5, 0)} {
@@ -215,6 +223,7 @@ func TestFederatedAsymptotes(t *testing.T) {
 
 // The noise biases logistic regression by a multiple of η, which is all that a running mean keeps.
 func TestAQuadraticModelOwnsUpToTheBiasOfNoise(t *testing.T) {
+	t.Parallel()
 	alg := sl.LPSA(sl.Logistic(labelledRows(1, 50, 2)).Ridge(0.01)).Averaged()
 	both := sl.Must(alg.Steps(1, 0).Compare().Trials(20).At(5000).Run())
 	wantNote(t, both.Notes, "no floor is known")
@@ -227,6 +236,7 @@ func TestAQuadraticModelOwnsUpToTheBiasOfNoise(t *testing.T) {
 }
 
 func TestAnUnstableStepIsReportedWithTheLargestStableOne(t *testing.T) {
+	t.Parallel()
 	largest := func(alg sl.LPSAModel) (step float64) {
 		for _, err := range []error{errOf(alg.Simulate().At(1).Run()), errOf(alg.Moments().At(1).Solve()), errOf(alg.Limit().Solve())} {
 			if !errors.Is(err, sl.ErrDiverged) {
@@ -254,6 +264,7 @@ func TestAnUnstableStepIsReportedWithTheLargestStableOne(t *testing.T) {
 }
 
 func TestFederatedBadSettingsAreNamed(t *testing.T) {
+	t.Parallel()
 	good := referenceClients(1)
 	for words, alg := range map[string]sl.LPSAModel{
 		"Weights[1] is -2":                      good.Weights(1, -2, 3),
@@ -278,6 +289,7 @@ func TestFederatedBadSettingsAreNamed(t *testing.T) {
 }
 
 func TestFederatedFilesAreRefusedByTheFirstReader(t *testing.T) {
+	t.Parallel()
 	plain, path := sl.LocalSGD(lpsaFree, lpsaFree).Steps(0.1, 0.5), filepath.Join(t.TempDir(), "runs.json")
 	for i, alg := range []sl.LPSAModel{plain, plain.Steps(0.1, 0), plain.Every(2), plain.Weights(1, 2), plain.ControlVariates(), plain.Averaged()} {
 		var header struct{ Version int }

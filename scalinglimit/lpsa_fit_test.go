@@ -33,6 +33,7 @@ func wantMean(t *testing.T, what string, values []float64, want, bias float64) {
 
 // At the last step p and η/p are 0.02 and 0.005, well below the test's resolution of 0.07.
 func TestLPSAJumpComparisonRejectsTheSlidesSign(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(sl.LPSA(lpsaProblem).Steps(2, 1).Projection(3, 0.55).Compare().Trials(1000).Seed(1).
 		At(20_000).KeepPaths(16, 15_000).Run())
 	fit := sl.Must(both.JumpFit(20_000))
@@ -61,6 +62,7 @@ func TestLPSAJumpComparisonRejectsTheSlidesSign(t *testing.T) {
 }
 
 func TestLPSADiffusionComparison(t *testing.T) {
+	t.Parallel()
 	for _, beta := range []float64{0.1, 0.5} {
 		both := sl.Must(sl.LPSA(lpsaProblem).Steps(2, 1).Projection(3, beta).Compare().Trials(800).Seed(1).At(10_000).Run())
 		for coordinate := range 3 {
@@ -79,6 +81,7 @@ func TestLPSADiffusionComparison(t *testing.T) {
 }
 
 func TestLPSALogisticAgreesWithItsLimits(t *testing.T) {
+	t.Parallel()
 	X, labels := labelledRows(1, 200, 3)
 	alg := sl.LPSA(sl.Logistic(X, labels).Ridge(0.2).SubjectTo(lpsaSum).EqualTo(-4)).Steps(4, 1)
 	const steps, trials = 10_000, 400
@@ -109,6 +112,7 @@ func TestLPSALogisticAgreesWithItsLimits(t *testing.T) {
 }
 
 func TestLPSADiffusionPathsHaveTheExactLaw(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(sl.LPSA(lpsaProblem).Steps(2, 1).Projection(0.5, 0.5).Limit().Solve())
 	// exp(−M·lag)V, by a matrix exponential.
 	P := mat.NewDense(3, 3, scaledBy(1.0/3, []float64{2, -1, -1, -1, 2, -1, -1, -1, 2}))
@@ -133,6 +137,7 @@ func TestLPSADiffusionPathsHaveTheExactLaw(t *testing.T) {
 }
 
 func TestLPSAJumpPathsAreStationary(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(lpsaOn(lpsaProblem).Limit().Solve())
 	var first, last, squares, resets []float64
 	for _, path := range sl.Must(limit.JumpPaths(4000, 3, 1)) {
@@ -148,6 +153,7 @@ func TestLPSAJumpPathsAreStationary(t *testing.T) {
 }
 
 func TestLPSAFitsLawIsConsistent(t *testing.T) {
+	t.Parallel()
 	for _, law := range []sl.LPSAFit{{Mean: 1, StdDev: 2}, {Exponential: true, Mean: 2, StdDev: 2}, {Exponential: true, Mean: -2, StdDev: 2}} {
 		for _, share := range []float64{0.01, 0.4, 0.9} {
 			x := law.Quantile(share)
@@ -158,6 +164,7 @@ func TestLPSAFitsLawIsConsistent(t *testing.T) {
 }
 
 func TestLPSAEachLimitChecksItsRegime(t *testing.T) {
+	t.Parallel()
 	run := func(beta float64) *sl.LPSAComparison {
 		return sl.Must(lpsaOn(lpsaProblem).Projection(0.5, beta).Compare().Trials(3).At(0, 10).Run())
 	}

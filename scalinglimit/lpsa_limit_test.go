@@ -16,6 +16,7 @@ import (
 )
 
 func TestLPSAMeetsTheReferences(t *testing.T) {
+	t.Parallel()
 	for name, want := range lpsaReferences {
 		t.Run(name, func(t *testing.T) {
 			alg := sl.LPSA(lpsaProblem).Steps(want.eta0, want.alpha).Projection(0.5, want.beta)
@@ -39,6 +40,7 @@ func TestLPSAMeetsTheReferences(t *testing.T) {
 }
 
 func TestLPSARegimeAndRate(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		beta, rate float64
 		regime     sl.LPSARegime
@@ -57,6 +59,7 @@ func TestLPSARegimeAndRate(t *testing.T) {
 // The optimum solves the Karush-Kuhn-Tucker system of the independent constraints, whatever
 // repeats and changes of unit are added, and V solves its Lyapunov equation.
 func TestLPSAConstraintsOfAnyRank(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		d := rapid.IntRange(1, 6).Draw(t, "d")
@@ -106,6 +109,7 @@ func TestLPSAConstraintsOfAnyRank(t *testing.T) {
 }
 
 func TestLPSAWithNoConstraints(t *testing.T) {
+	t.Parallel()
 	var want mat.VecDense
 	if err := want.SolveVec(lpsaH, mat.NewVecDense(3, lpsaB)); err != nil {
 		t.Fatal(err)
@@ -121,6 +125,7 @@ func TestLPSAWithNoConstraints(t *testing.T) {
 }
 
 func TestLPSAWithAsManyConstraintsAsDimensions(t *testing.T) {
+	t.Parallel()
 	alg := sl.LPSA(lpsaFree.SubjectTo(lpsaH).EqualTo(2.5, 1.8, 3.3)).Steps(0.2, 1).Projection(0.5, 0.3)
 	both := sl.Must(alg.Compare().Trials(500).At(0, 10, 300).Run())
 	wantVector(t, "Optimum", both.Limit.Optimum, []float64{1, 1, 1}, 1e-14)
@@ -133,6 +138,7 @@ func TestLPSAWithAsManyConstraintsAsDimensions(t *testing.T) {
 }
 
 func TestLPSAWithStepsTooSmallForAlphaOne(t *testing.T) {
+	t.Parallel()
 	alg := sl.LPSA(lpsaProblem).Steps(1, 1).Projection(0.5, 0.2)
 	_, err := alg.Limit().Solve()
 	if wantError(t, err, "α = 1", "η₀ > 2/μ"); !errors.Is(err, sl.ErrHypothesis) {
@@ -152,6 +158,7 @@ func TestLPSAWithStepsTooSmallForAlphaOne(t *testing.T) {
 }
 
 func TestLPSANeedsCurvatureOnlyOnTheNullSpace(t *testing.T) {
+	t.Parallel()
 	saddle := func(curvature float64) sl.LPSAProblem {
 		return sl.Quadratic(mat.NewDiagDense(2, []float64{1, curvature}), []float64{3, 1})
 	}
@@ -166,6 +173,7 @@ func TestLPSANeedsCurvatureOnlyOnTheNullSpace(t *testing.T) {
 }
 
 func TestLPSALeastSquaresMatchesItsClosedForm(t *testing.T) {
+	t.Parallel()
 	const rows, ridge, batch = 40, 0.05, 4
 	r := rand.New(rand.NewPCG(1, 0))
 	X, y := gaussianMatrix(r, rows, 3), gaussianMatrix(r, rows, 1)
@@ -191,6 +199,7 @@ func TestLPSALeastSquaresMatchesItsClosedForm(t *testing.T) {
 
 // Logistic's own derivatives agree with differences of the textbook gradient.
 func TestLPSALogisticMatchesAUsersGradient(t *testing.T) {
+	t.Parallel()
 	X, labels := labelledRows(1, 60, 3)
 	exact := func(q sl.GradientQuery) {
 		floats.AddScaled(q.Gradient, 0.02, q.X)
@@ -210,6 +219,7 @@ func TestLPSALogisticMatchesAUsersGradient(t *testing.T) {
 }
 
 func TestLPSAStatesTheErrorOfASampledOptimum(t *testing.T) {
+	t.Parallel()
 	const samples = 20_000
 	want := sl.Must(lpsaOn(lpsaProblem).Limit().Solve())
 	got := sl.Must(lpsaOn(sl.StochasticGradient(3, drawQuadratic).SubjectTo(lpsaSum)).Limit().Solve())
@@ -228,6 +238,7 @@ func TestLPSAStatesTheErrorOfASampledOptimum(t *testing.T) {
 }
 
 func TestLPSAFindsAnIllConditionedOptimum(t *testing.T) {
+	t.Parallel()
 	const d = 8 // Hilbert's matrix then has condition number 1.5e10
 	H, b := mat.NewSymDense(d, nil), make([]float64, d)
 	for i := range d {

@@ -19,6 +19,7 @@ import (
 // p (the steps between them are whole), and 1/(np) and 1/(nη) (the schedule moves). So each
 // error must be within a multiple of their sum, which falls to 2% or less by 10¹⁵.
 func TestLPSAMomentsApproachTheLimits(t *testing.T) {
+	t.Parallel()
 	for _, steps := range [][2]float64{{0.5, 0.8}, {2, 1}} {
 		for _, beta := range []float64{0, 0.2, 0.5, 0.6, 2.0 / 3, 0.8} {
 			t.Run(fmt.Sprintf("α=%g,β=%.2g", steps[1], beta), func(t *testing.T) {
@@ -53,6 +54,7 @@ func TestLPSAMomentsApproachTheLimits(t *testing.T) {
 // At α = 1, W has the drift PHP − (3 − 3β)c/2. With no noise it is the whole variance, and
 // leaving that term out, or giving it V's value c/2, would be wrong by far more than is left.
 func TestLPSAJumpVarianceAtAlphaOne(t *testing.T) {
+	t.Parallel()
 	quiet := sl.LPSA(sl.Quadratic(lpsaH, lpsaB).SubjectTo(lpsaSum))
 	for _, beta := range []float64{0.55, 0.75} {
 		alg := quiet.Steps(2, 1).Projection(2, beta)
@@ -68,6 +70,7 @@ func TestLPSAJumpVarianceAtAlphaOne(t *testing.T) {
 }
 
 func TestLPSADebiasingRemovesTheBias(t *testing.T) {
+	t.Parallel()
 	plain := sl.LPSA(lpsaProblem).Steps(1, 1).Projection(0.5, 0.6)
 	before := sl.Must(plain.Moments().At(3000, 30_000).Solve()).MSE().Values
 	after := sl.Must(plain.Debiased().Moments().At(30_000).Solve()).MSE().Values
@@ -86,6 +89,7 @@ func TestLPSADebiasingRemovesTheBias(t *testing.T) {
 // The stated error covers the real one on any problem, also where p leaves 1 late, where
 // the first steps are unstable, and where the noise is singular.
 func TestLPSAAcceleratedMomentsKeepTheirWord(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		d := 2 + r.IntN(2)
@@ -105,6 +109,7 @@ func TestLPSAAcceleratedMomentsKeepTheirWord(t *testing.T) {
 
 // With no noise and no constraint, the error in one dimension is a plain product.
 func TestLPSAMomentsFollowAFastDecay(t *testing.T) {
+	t.Parallel()
 	alg := sl.LPSA(sl.Quadratic(mat.NewDiagDense(1, []float64{1}), []float64{1}))
 	got := sl.Must(alg.Steps(0.5, 1).Moments().At(1e15).Solve()).MSE().Values
 	wantRatios(t, "∏(1 − 1/2n)²", got, []float64{1 / (math.Pi * 1e15)}, 1e-8)
@@ -113,6 +118,7 @@ func TestLPSAMomentsFollowAFastDecay(t *testing.T) {
 }
 
 func TestLPSAExpectedProjections(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][2]float64{{0.3, 0}, {3, 0}, {0.5, 0.6}, {40, 0.9}, {1e6, 0.1}} {
 		moments := sl.Must(lpsaOn(lpsaProblem).Projection(c[0], c[1]).Moments().At(0, 7, 200, 201, 5000).Solve())
 		want := make([]float64, len(moments.Steps))
@@ -126,6 +132,7 @@ func TestLPSAExpectedProjections(t *testing.T) {
 }
 
 func TestLPSAMomentsOfOtherProblemsAreOptIn(t *testing.T) {
+	t.Parallel()
 	own := sl.StochasticGradient(3, drawQuadratic).ExactGradient(drawQuadratic).SubjectTo(lpsaSum)
 	moments := lpsaOn(own).Moments().At(100)
 	wantError(t, errOf(moments.Solve()), "Approximate")
@@ -135,6 +142,7 @@ func TestLPSAMomentsOfOtherProblemsAreOptIn(t *testing.T) {
 }
 
 func TestLPSASaysWhenItDiverges(t *testing.T) {
+	t.Parallel()
 	own := sl.StochasticGradient(3, drawQuadratic).Draws(100)
 	wild := sl.LPSA(lpsaProblem).Steps(50, 0.1)
 	for _, err := range []error{
@@ -167,6 +175,7 @@ func BenchmarkLPSAMoments(b *testing.B) {
 }
 
 func TestLPSARateIsNotTightWithNoSkew(t *testing.T) {
+	t.Parallel()
 	round := sl.Quadratic(mat.NewDiagDense(3, []float64{1, 1, 1}), lpsaB).GradientNoise(lpsaNoise).SubjectTo(lpsaSum)
 	alg := lpsaOn(round).Projection(0.5, 0.8)
 	limit, mse := sl.Must(alg.Limit().Solve()), sl.Must(alg.Moments().At(1e11, 1e12).Solve()).MSE()

@@ -32,6 +32,7 @@ func wantPromiseKept(t interface {
 }
 
 func TestTunedLPSAOnRareRows(t *testing.T) {
+	t.Parallel()
 	features, targets := mat.NewDense(100, 1, nil), make([]float64, 100)
 	features.Set(0, 0, 10)
 	features.Set(1, 0, 10)
@@ -51,6 +52,7 @@ func TestTunedLPSAOnRareRows(t *testing.T) {
 }
 
 func TestLPSAMomentsIncludeTheRowsNoise(t *testing.T) {
+	t.Parallel()
 	features, targets := mat.NewDense(4, 2, []float64{1, 50, 1, 80, 1, 120, 1, 200}), []float64{1, 2, 2.5, 4}
 	both := sl.Must(sl.LPSA(sl.LeastSquares(features, targets)).Steps(0.001, 0.6).Compare().At(1e4).Run())
 	wantNote(t, both.Moments.Notes, "η₀ is too large")
@@ -91,6 +93,7 @@ func awkwardTable(r *rand.Rand, count, d int) (features *mat.Dense, labels []flo
 }
 
 func TestLPSAMomentsOfAwkwardTables(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		const trials = 400
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
@@ -111,6 +114,7 @@ func TestLPSAMomentsOfAwkwardTables(t *testing.T) {
 }
 
 func TestLPSAStridesIncludeTheRowsNoise(t *testing.T) {
+	t.Parallel()
 	features, targets, longest := awkwardTable(rand.New(rand.NewPCG(1, 0)), 12, 2)
 	alg := sl.LPSA(sl.LeastSquares(features, targets).SubjectTo(mat.NewDense(2, 1, []float64{1, 1}))).Steps(2/longest, 0.2).Projection(0.5, 0)
 	for _, moments := range []sl.LPSAMomentsBuilder{alg.Moments().At(20_000), alg.Debiased().Moments().At(20_000)} {
@@ -138,6 +142,7 @@ func rowsGrowth(features *mat.Dense, bend, ridge, eta float64) float64 {
 // A search is too costly to repeat as often as a property test would. The seed's bits pick the
 // loss, and one table with falling steps or two clients with a period.
 func TestTunedLPSAKeepsItsPromiseOnAwkwardTables(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		features, labels, longest := awkwardTable(r, 30, 2)
@@ -163,6 +168,7 @@ func TestTunedLPSAKeepsItsPromiseOnAwkwardTables(t *testing.T) {
 }
 
 func TestLocalSGDNotesClientsOfUnequalSize(t *testing.T) {
+	t.Parallel()
 	large, small := sl.LeastSquares(labelledRows(1, 990, 2)), sl.LeastSquares(labelledRows(2, 10, 2))
 	wantNote(t, sl.Must(sl.LocalSGD(large, small).Steps(0.01, 0.7).Limit().Solve()).Notes, "differs from that of the pooled rows")
 	if notes := sl.Must(sl.LocalSGD(small, small).Steps(0.01, 0.7).Limit().Solve()).Notes; notes != nil {

@@ -23,6 +23,7 @@ type endlessMatrix struct{ mat.Matrix }
 func (endlessMatrix) Dims() (int, int) { return 1 << 40, 1 << 40 }
 
 func TestLPSABadModelsNameTheSetting(t *testing.T) {
+	t.Parallel()
 	nan, good := math.NaN(), lpsaOn(lpsaProblem)
 	X, labels := labelledRows(1, 5, 3)
 	own := sl.StochasticGradient(3, drawQuadratic)
@@ -72,6 +73,7 @@ func TestLPSABadModelsNameTheSetting(t *testing.T) {
 }
 
 func TestLPSABadVerbsNameTheSetting(t *testing.T) {
+	t.Parallel()
 	good := lpsaOn(lpsaProblem)
 	simulation, moments := good.Simulate().At(10), good.Moments().At(10)
 	wide := func(clients int) sl.LPSAMomentsBuilder {
@@ -103,6 +105,7 @@ func TestLPSABadVerbsNameTheSetting(t *testing.T) {
 }
 
 func TestLPSAStepsAreSortedAndEndExactly(t *testing.T) {
+	t.Parallel()
 	moments := lpsaOn(lpsaProblem).Moments()
 	got := sl.Must(moments.At(4, 0, 2, 2).Solve())
 	wantVector(t, "Times", got.MSE().Times, []float64{0, 2, 4}, 0)
@@ -114,6 +117,7 @@ func TestLPSAStepsAreSortedAndEndExactly(t *testing.T) {
 }
 
 func TestLPSABuildersAreValues(t *testing.T) {
+	t.Parallel()
 	H, b, A, start := mat.NewSymDense(3, entriesOf(lpsaH)), slices.Clone(lpsaB), mat.DenseCopyOf(lpsaSum), make([]float64, 3)
 	problem := sl.Quadratic(H, b).SubjectTo(A)
 	alg := lpsaOn(problem).Start(start)
@@ -129,6 +133,7 @@ func TestLPSABuildersAreValues(t *testing.T) {
 }
 
 func TestLPSABlamesAUsersFunction(t *testing.T) {
+	t.Parallel()
 	for words, fail := range map[string]func(sl.GradientQuery){
 		"set Gradient[1] to NaN": func(q sl.GradientQuery) { q.Gradient[1] = math.NaN() },
 		"panicked (no data)":     func(sl.GradientQuery) { panic("no data") },
@@ -149,6 +154,7 @@ func TestLPSABlamesAUsersFunction(t *testing.T) {
 
 // Each of these would take hours if it did not stop.
 func TestLPSAStopsWithItsContext(t *testing.T) {
+	t.Parallel()
 	alg := lpsaOn(lpsaProblem)
 	large := sl.LocalSGD(slices.Repeat([]sl.LPSAProblem{lpsaFree}, 8)...).Steps(0.1, 0.5)
 	slow := sl.StochasticGradient(3, drawQuadratic).Draws(1e8)
@@ -186,6 +192,7 @@ func TestLPSAStopsWithItsContext(t *testing.T) {
 }
 
 func TestLPSAGivesANumberOrAnErrorAtAnyScale(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		size := func(name string) float64 {
 			return rapid.SampledFrom([]float64{1, 1, 1, 1e-15, 1e-6, 1e6, 1e14, 1e-200, 0}).Draw(t, name)

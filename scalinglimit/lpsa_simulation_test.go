@@ -16,6 +16,7 @@ import (
 )
 
 func TestLPSASimulationAgreesWithTheMoments(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 0))
 	isotropic := mat.NewDiagDense(3, []float64{2, 2, 2})
 	client := func() sl.LPSAProblem {
@@ -52,6 +53,7 @@ func TestLPSASimulationAgreesWithTheMoments(t *testing.T) {
 
 // With no noise, the vector kernel and a user's own gradient toss the same coins.
 func TestLPSAKernelTakesTheSameStepsAsAUsersGradient(t *testing.T) {
+	t.Parallel()
 	quiet := func(q sl.GradientQuery) { drawQuadratic(sl.GradientQuery{X: q.X, Gradient: q.Gradient}) }
 	run := func(p sl.LPSAProblem) sl.LPSAIterates {
 		return sl.Must(lpsaOn(p.SubjectTo(lpsaSum).EqualTo(2)).Start([]float64{1, 5, 0}).Simulate().Trials(19).At(300).Run()).Records[0]
@@ -66,6 +68,7 @@ func TestLPSAKernelTakesTheSameStepsAsAUsersGradient(t *testing.T) {
 }
 
 func TestLPSATrialsDependOnTheSeedAlone(t *testing.T) {
+	t.Parallel()
 	X, labels := labelledRows(1, 20, 3)
 	for _, problem := range []sl.LPSAProblem{lpsaProblem, sl.Logistic(X, labels).Ridge(0.1).SubjectTo(lpsaSum)} {
 		simulation := lpsaOn(problem).Simulate().Trials(70).Seed(1).At(200)
@@ -88,6 +91,7 @@ func TestLPSATrialsDependOnTheSeedAlone(t *testing.T) {
 }
 
 func TestLPSAOneTrialHasNoSpread(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(lpsaOn(lpsaProblem).Compare().Trials(1).Until(150).Run())
 	mse := both.Runs.MSE()
 	if mse.StdDev != nil || mse.StdErr != nil || !(mse.Values[0] > 0) || !math.IsNaN(both.Runs.Variance().Values[0]) {
@@ -103,6 +107,7 @@ func TestLPSAOneTrialHasNoSpread(t *testing.T) {
 
 // Local SGD reports the average of the K copies, and the explicit problem all K of them.
 func TestLocalSGDIsLPSAWithTheConsensusMatrix(t *testing.T) {
+	t.Parallel()
 	const K, d = 3, 2
 	r := rand.New(rand.NewPCG(2, 0))
 	H, S, b := mat.NewSymDense(K*d, nil), mat.NewSymDense(K*d, nil), entriesOf(gaussianMatrix(r, K*d, 1))

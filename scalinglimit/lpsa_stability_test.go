@@ -18,6 +18,7 @@ import (
 )
 
 func TestLPSAStability(t *testing.T) {
+	t.Parallel()
 	curved := func(λ float64) sl.Problem { return sl.Quadratic(mat.NewDiagDense(1, []float64{λ}), []float64{1}) }
 	for _, c := range []struct {
 		model sl.LPSAModel
@@ -98,6 +99,7 @@ func (c twoTables) growth(η float64) float64 {
 }
 
 func TestLPSAStabilityIsWhereTheDenseMapStopsContracting(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		unit := rapid.SampledFrom([]float64{1e-6, 1, 1e9}).Draw(t, "unit")
@@ -137,6 +139,7 @@ func TestLPSAStabilityIsWhereTheDenseMapStopsContracting(t *testing.T) {
 }
 
 func TestStepCountedResultsNameTheirCurves(t *testing.T) {
+	t.Parallel()
 	train := sl.Must(sl.Train(waveProblem).LearningRate(0.1).Compare().Tolerance(1e-6).Trials(2).At(5, 50).Run())
 	lpsa := sl.Must(sl.LPSA(waveProblem).Steps(0.1, 0.5).Compare().Tolerance(1e-6).Trials(2).At(5, 50).Run())
 	if train.Moments.Tolerance != 1e-6 || lpsa.Moments.Tolerance != 1e-6 {
@@ -156,6 +159,7 @@ func TestStepCountedResultsNameTheirCurves(t *testing.T) {
 }
 
 func TestStepCountedSearchesRemember(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	type answer struct{ text, model string }
 	ask := func() []answer {

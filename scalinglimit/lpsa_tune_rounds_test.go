@@ -16,6 +16,7 @@ func rowClients() sl.LPSAModel {
 }
 
 func TestTunedRoundsBeatTheirRivals(t *testing.T) {
+	t.Parallel()
 	const round, budget, trials = 20, 1000, 500
 	for name, alg := range map[string]sl.LPSAModel{"quadratics": referenceClients(0.01).Start([]float64{3, 3}), "averaged": referenceClients(1).Averaged(), "rows": rowClients()} {
 		t.Run(name, func(t *testing.T) {
@@ -46,6 +47,7 @@ func TestTunedRoundsBeatTheirRivals(t *testing.T) {
 
 // With curvatures from 1e-4 to 1, the mean has many slow modes for the search's sketch to follow.
 func TestTunedRoundsOfIllConditionedClients(t *testing.T) {
+	t.Parallel()
 	const d, round, budget = 10, 1000, 10_000_000
 	r, units, clients := rand.New(rand.NewPCG(1, 0)), sl.LogSpace(0.01, 1, d), make([]sl.LPSAProblem, 5)
 	for k := range clients {
@@ -72,10 +74,12 @@ func TestTunedRoundsOfIllConditionedClients(t *testing.T) {
 }
 
 func TestTunedRoundsOwnUpToRounding(t *testing.T) {
+	t.Parallel()
 	wantNote(t, sl.Must(referenceClients(0).Tune().Budget(10_000).Solve()).Notes, "exact arithmetic")
 }
 
 func TestTunedRoundsForATarget(t *testing.T) {
+	t.Parallel()
 	const target, trials = 1e-4, 500
 	search := referenceClients(0.01).Tune().Costs(1, 20)
 	tuned := sl.Must(search.Target(target).Solve())
@@ -89,6 +93,7 @@ func TestTunedRoundsForATarget(t *testing.T) {
 }
 
 func TestTunedRoundsOfLogisticClientsKeepTheirPromise(t *testing.T) {
+	t.Parallel()
 	clients := sl.LocalSGD(sl.Logistic(labelledRows(1, 40, 2)).Ridge(0.1), sl.Logistic(labelledRows(2, 10, 2)).Ridge(0.1)).WeightsByRows()
 	tuned := sl.Must(clients.Start([]float64{2, -2}).Tune().Costs(1, 10).Target(0.1).Solve())
 	if wantPromiseKept(t, tuned, 1000); tuned.MSE > 0.1 || !tuned.Course.Simulated {
@@ -98,6 +103,7 @@ func TestTunedRoundsOfLogisticClientsKeepTheirPromise(t *testing.T) {
 
 // 751 clients of 2 variables fit in the moments, but not a second time, for control variates.
 func TestTuneLeavesOutControlVariatesThatDoNotFit(t *testing.T) {
+	t.Parallel()
 	clients := make([]sl.Problem, 751)
 	for k := range clients {
 		clients[k] = sl.Quadratic(mat.NewDiagDense(2, []float64{1, float64(1 + k%3)}), []float64{1, float64(k % 2)})

@@ -21,6 +21,7 @@ func spendBudget(p sl.LPSAParameters, gradient, projection, budget float64) (ste
 }
 
 func TestTunedLPSA(t *testing.T) {
+	t.Parallel()
 	const projection, budget, trials = 20, 3000, 2000
 	tuned := sl.Must(sl.LPSA(lpsaProblem).Tune().Costs(1, projection).Budget(budget).Solve())
 	for _, plan := range []sl.LPSAPlan{tuned.LPSAPlan, tuned.EveryStep} {
@@ -54,6 +55,7 @@ func TestTunedLPSA(t *testing.T) {
 
 // To estimate a mean, nothing beats the running average: η = 1/n, with MSE 1/N.
 func TestTunedLPSAFindsTheRunningAverage(t *testing.T) {
+	t.Parallel()
 	unit := mat.NewDiagDense(1, []float64{1})
 	tuned := sl.Must(sl.LPSA(sl.Quadratic(unit, []float64{100}).GradientNoise(unit)).Tune().Costs(1, 0).Budget(200).Solve())
 	wantNear(t, "the MSE × steps", 200*tuned.MSE, 1, 1e-3)
@@ -62,6 +64,7 @@ func TestTunedLPSAFindsTheRunningAverage(t *testing.T) {
 }
 
 func TestTunedLPSAOwnsUpToALocalModel(t *testing.T) {
+	t.Parallel()
 	features := mat.NewDense(4, 2, []float64{1, 0, 0, 1, 1, 1, 1, -1})
 	problem := sl.Logistic(features, []float64{1, 0, 1, 0}).Ridge(0.1).SubjectTo(mat.NewDense(2, 1, []float64{1, 1}))
 	tuned := sl.Must(sl.LPSA(problem).Debiased().Tune().Costs(1, 5).Budget(200).Solve())
@@ -71,6 +74,7 @@ func TestTunedLPSAOwnsUpToALocalModel(t *testing.T) {
 }
 
 func TestTuneLPSARefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	good := sl.LPSA(lpsaProblem).Tune().Budget(100)
 	large := sl.Quadratic(mat.NewDiagDense(301, sl.LinSpace(1, 2, 301)), make([]float64, 301))
 	for words, b := range map[string]sl.LPSATuneBuilder{

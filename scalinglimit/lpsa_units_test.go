@@ -15,6 +15,7 @@ import (
 )
 
 func TestLPSAConstraintsOfMixedSize(t *testing.T) {
+	t.Parallel()
 	problem := sl.Quadratic(lpsaH, lpsaB)
 	repeated := problem.SubjectTo(mat.NewDense(3, 3, []float64{1, 0, 0, 0, 1, 1, 0, 0, 0}))
 	wantError(t, errOf(lpsaOn(repeated.EqualTo(1e10, 1, 2)).Limit().Solve()), "contradict")
@@ -27,6 +28,7 @@ func TestLPSAConstraintsOfMixedSize(t *testing.T) {
 }
 
 func TestLPSARefusesAMinimumWithNoCurvature(t *testing.T) {
+	t.Parallel()
 	cube := func(x float64) float64 { return x * x * x }
 	for name, gradient := range map[string]func(x, y float64) (float64, float64){
 		"at 1":     func(x, y float64) (float64, float64) { return cube(x - 1), y },
@@ -49,6 +51,7 @@ func TestLPSARefusesAMinimumWithNoCurvature(t *testing.T) {
 }
 
 func TestLPSAFindsTheOptimumOfUnscaledVariables(t *testing.T) {
+	t.Parallel()
 	slight := sl.Quadratic(mat.NewDiagDense(3, []float64{1e-11, 1, 1}), []float64{1e-11, 1, 1}).SubjectTo(mat.NewDense(3, 1, []float64{0, 1, 1}))
 	limit := sl.Must(lpsaOn(slight).Limit().Solve())
 	wantNear(t, "x₁", limit.Optimum[0], 1, min(limit.OptimumError, 1e-9))
@@ -61,6 +64,7 @@ func TestLPSAFindsTheOptimumOfUnscaledVariables(t *testing.T) {
 
 // A change in each feature's unit divides its coefficient, and multiplies det H by its square.
 func TestLPSAOptimumFollowsTheUnits(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
 		r, units := rand.New(rand.NewPCG(seed, 1)), make([]float64, 3)
@@ -85,6 +89,7 @@ func TestLPSAOptimumFollowsTheUnits(t *testing.T) {
 }
 
 func TestLPSADifferencesFollowTheUnits(t *testing.T) {
+	t.Parallel()
 	for _, unit := range []float64{1e-8, 1, 1e8} {
 		exact := func(q sl.GradientQuery) { q.Gradient[0] = math.Tanh(q.X[0]/unit-1) - 0.5 }
 		limit := sl.Must(lpsaOn(sl.StochasticGradient(1, exact).ExactGradient(exact).Draws(100)).Limit().Solve())
@@ -99,6 +104,7 @@ func TestLPSADifferencesFollowTheUnits(t *testing.T) {
 }
 
 func TestLPSAKeepsASmallNoiseBesideALargeOne(t *testing.T) {
+	t.Parallel()
 	problem := sl.Quadratic(mat.NewDiagDense(2, []float64{1, 1}), []float64{0, 0}).GradientNoise(mat.NewDiagDense(2, []float64{1e-20, 1}))
 	wantRatios(t, "Σ₁₁", []float64{sl.Must(lpsaOn(problem).Limit().Solve()).Noise.At(0, 0)}, []float64{1e-20}, 1e-12)
 }

@@ -16,6 +16,7 @@ func ojaOverlap(τ, ω, first, t float64) float64 {
 }
 
 func TestOjaIsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		model    sl.PCAModel
 		ω, first float64
@@ -37,6 +38,7 @@ func TestOjaIsTheClosedForm(t *testing.T) {
 }
 
 func TestOjaAtOtherStepSizes(t *testing.T) {
+	t.Parallel()
 	for _, τ := range []float64{0.05, 1.9, 3} {
 		limit := sl.Must(oja.StepSize(τ).Limit().At(1, 40).Solve())
 		wantCurve(t, limit.Overlap(), func(t float64) float64 { return ojaOverlap(τ, 1, math.Sqrt(0.025), t) }, 1e-5)
@@ -44,6 +46,7 @@ func TestOjaAtOtherStepSizes(t *testing.T) {
 }
 
 func TestSteadyStateAtTheThresholdOwnsUpToItsError(t *testing.T) {
+	t.Parallel()
 	steady := sl.Must(oja.SNR(0.25).Limit().Steady())
 	wantNear(t, "overlap", steady.Overlap(), 0, steady.Diagnostics.Error)
 	wantNote(t, steady.Notes, "marginal")
@@ -51,6 +54,7 @@ func TestSteadyStateAtTheThresholdOwnsUpToItsError(t *testing.T) {
 }
 
 func TestPCASimulationAgreesWithTheLimit(t *testing.T) {
+	t.Parallel()
 	const n, trials = 1000, 24
 	for name, model := range map[string]sl.PCAModel{"Oja": oja, "sparse": sparsePCA, "leaning": sparsePCA.Signal(sl.Rademacher).StartOverlap(0.5)} {
 		t.Run(name, func(t *testing.T) {
@@ -64,6 +68,7 @@ func TestPCASimulationAgreesWithTheLimit(t *testing.T) {
 }
 
 func TestPCAFromZeroOverlapStaysThere(t *testing.T) {
+	t.Parallel()
 	for _, model := range []sl.PCAModel{oja.Start(sl.Normal(0, 1)), sparsePCA.Start(sl.Uniform(-1, 1)), oja.Signal(sl.Rademacher)} {
 		limit := sl.Must(model.Limit().At(1, 200).Solve())
 		wantCurve(t, limit.Overlap(), func(float64) float64 { return 0 }, 1e-5)
@@ -72,6 +77,7 @@ func TestPCAFromZeroOverlapStaysThere(t *testing.T) {
 }
 
 func TestSparsePCABelowTheThreshold(t *testing.T) {
+	t.Parallel()
 	weak := sparsePCA.SNR(0.1)
 	limit := sl.Must(weak.Limit().At(100).Solve())
 	// The second moment escapes to large |x|. The solver of the references gives this value
@@ -89,6 +95,7 @@ func tiltedWell(x float64) float64 { return (x*x-1)*(x*x-1) + 0.3*x }
 var doubleWell = sl.SGD(tiltedWell).Start(sl.Point(1)).StepSize(1).Noise(1)
 
 func TestSGDSettlesInTheGibbsLaw(t *testing.T) {
+	t.Parallel()
 	weight := func(x float64) float64 { return math.Exp(-2 * tiltedWell(x)) } // 2f/(τσ²)
 	mass := integral(weight, -4, 4)
 	loss := integral(func(x float64) float64 { return tiltedWell(x) * weight(x) }, -4, 4) / mass
@@ -110,6 +117,7 @@ func TestSGDSettlesInTheGibbsLaw(t *testing.T) {
 }
 
 func TestSGDOnAParabolaIsOrnsteinUhlenbeck(t *testing.T) {
+	t.Parallel()
 	model := sl.SGD(func(x float64) float64 { return (x - 2) * (x - 2) / 2 }).Target(2).Noise(3)
 	for _, model := range []sl.SGDModel{model.StepSize(0.5), model.StepSizeFunc(func(float64) float64 { return 0.5 })} {
 		wantCurve(t, sl.Must(model.Limit().At(0.1, 3).Solve()).MSE(), func(t float64) float64 { return 2.25 + (4-2.25)*math.Exp(-t) }, 1e-5)
@@ -117,6 +125,7 @@ func TestSGDOnAParabolaIsOrnsteinUhlenbeck(t *testing.T) {
 }
 
 func TestSGDSimulationAgreesWithTheLimit(t *testing.T) {
+	t.Parallel()
 	const n, trials = 300, 24
 	both := sl.Must(doubleWell.Compare().Dimension(n).Trials(trials).At(0.5, 3).Run())
 	// Euler's steps of 1/n raise the loss by about f″·Λ/(8n), and f″ is near 8 in a well.
@@ -140,6 +149,7 @@ func signError(τ, σ float64) sl.AlgorithmModel {
 }
 
 func TestSignErrorFollowsItsODE(t *testing.T) {
+	t.Parallel()
 	const τ, σ, n, trials = 0.4, 0.7, 500, 24
 	rate := func(e float64) float64 { return τ*τ - 2*τ*math.Sqrt(2/math.Pi)*e/math.Sqrt(σ*σ+e) }
 	both := sl.Must(signError(τ, σ).Compare().Dimension(n).Trials(trials).Tolerance(1e-7).At(0.5, 4).Run())
@@ -153,6 +163,7 @@ func TestSignErrorFollowsItsODE(t *testing.T) {
 }
 
 func TestOwnAlgorithmsGiveTheBuiltInResults(t *testing.T) {
+	t.Parallel()
 	shrink := func(x []float64, by float64) {
 		for i := range x {
 			x[i] -= sl.L1(by).Slope(x[i]) / float64(len(x))

@@ -22,6 +22,7 @@ var ownErf = sl.ActivationFunc(func(u float64) float64 { return math.Erf(u / mat
 	func(u float64) float64 { return math.Sqrt(2/math.Pi) * math.Exp(-u*u/2) })
 
 func TestNetworkMeetsTheReference(t *testing.T) {
+	t.Parallel()
 	want := []float64{0.21394284, 0.026807316, 0.015686607, 0.0031929884}
 	wantWithinError(t, sl.Must(committee.Limit().At(1, 10, 50, 150).Solve()).Metric(), want, 5e-9)
 	summed := sl.Must(committee.Activation(ownErf).Limit().At(1, 10).Solve())
@@ -31,6 +32,7 @@ func TestNetworkMeetsTheReference(t *testing.T) {
 
 // One linear unit is plain regression, whose error is half the MSE.
 func TestALinearNetworkIsRegressionInAnyUnits(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		τ, unit := math.Pow(10, rapid.Float64Range(-6, 0.25).Draw(r, "step")), math.Pow(10, rapid.Float64Range(-7, 7).Draw(r, "unit"))
 		time := rapid.Float64Range(0.01, 5).Draw(r, "time") / τ
@@ -43,6 +45,7 @@ func TestALinearNetworkIsRegressionInAnyUnits(t *testing.T) {
 }
 
 func TestNetworksAgreeWithTheirRuns(t *testing.T) {
+	t.Parallel()
 	for _, h := range []sl.Activation{sl.Erf(), sl.ReLU(), leakyReLU(-0.3)} {
 		both := sl.Must(sl.Network(3, 2).Activation(h).StepSize(0.4).Noise(0.3).Compare().Tolerance(1e-3).Dimension(300).Trials(24).At(0, 1, 5).Run())
 		wantRunsAgree(t, both, "error", "overlap 3,1", "student overlap 1,2", "student overlap 3,3")
@@ -53,6 +56,7 @@ func TestNetworksAgreeWithTheirRuns(t *testing.T) {
 }
 
 func TestASymmetricNetworkStaysOnItsPlateau(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(committee.StartGram(mat.NewDiagDense(4, []float64{0.5, 0.5, 1, 1})).Compare().Dimension(60).Trials(8).At(300, 600).Run())
 	wantNote(t, both.Limit.Notes, "never leaves its plateau")
 	wantNote(t, both.Runs.Notes, "sooner than the limit")
@@ -63,6 +67,7 @@ func TestASymmetricNetworkStaysOnItsPlateau(t *testing.T) {
 }
 
 func TestANetworkIsSearched(t *testing.T) {
+	t.Parallel()
 	arrival := sl.Must(sl.Reach(committee).Below("error", 0.015686607).Solve())
 	wantNear(t, "the time", arrival.Time, 50, (arrival.TimeError+1e-5)/50)
 
@@ -76,6 +81,7 @@ func TestANetworkIsSearched(t *testing.T) {
 }
 
 func TestANetworkWithNoNoiseLearnsItsTeacher(t *testing.T) {
+	t.Parallel()
 	steady := sl.Must(committee.Noise(0).Limit().Steady())
 	if steady.Metric() > steady.MetricError() || len(steady.Notes) > 0 || !mat.EqualApprox(sl.Must(steady.Overlaps()), mat.NewDiagDense(2, []float64{1, 1}), 1e-6) {
 		t.Errorf("%v\n%v", steady, mat.Formatted(sl.Must(steady.Overlaps())))
@@ -83,6 +89,7 @@ func TestANetworkWithNoNoiseLearnsItsTeacher(t *testing.T) {
 }
 
 func TestANetworkStopsWithinAStep(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	late := 0

@@ -50,6 +50,7 @@ func wantLawOfPaths(t *testing.T, paths [][]float64, limit sl.Population) {
 }
 
 func TestPathsHaveTheLimitsLaw(t *testing.T) {
+	t.Parallel()
 	type model interface {
 		Paths() sl.PathsBuilder
 		Limit() sl.LimitBuilder
@@ -84,6 +85,7 @@ func TestPathsHaveTheLimitsLaw(t *testing.T) {
 }
 
 func TestPathsRememberTheirPast(t *testing.T) {
+	t.Parallel()
 	// In the steady state, both kinds are Ornstein-Uhlenbeck, with correlation exp(−τ·lag).
 	const count, want = 2000, 0.36787944117144233
 	model := plain.Signal(sl.Sparse(0.5, 1)).StepSize(0.5)
@@ -99,6 +101,7 @@ func TestPathsRememberTheirPast(t *testing.T) {
 }
 
 func TestPathsDependOnTheSeedAlone(t *testing.T) {
+	t.Parallel()
 	builder := ownShrinkage.Paths().Given(2).Until(1).Dimension(4).Seed(1)
 	one := sl.Must(builder.Workers(1).Run())
 	if !reflect.DeepEqual(one, sl.Must(builder.Workers(8).Run())) {
@@ -116,11 +119,13 @@ func TestPathsDependOnTheSeedAlone(t *testing.T) {
 }
 
 func TestPathsOfAContinuousSignalSayWhichCoordinates(t *testing.T) {
+	t.Parallel()
 	paths := sl.Must(plain.Signal(sl.Uniform(0, 1)).Paths().Given(0.3).At(0).Count(2).Run())
 	wantNote(t, paths.Notes, "signals from 0.2995 to 0.3005")
 }
 
 func TestPathsRefuseBadInput(t *testing.T) {
+	t.Parallel()
 	stopped, cancel := context.WithCancel(t.Context())
 	cancel()
 	good := lasso.Paths().Given(1).Until(1)

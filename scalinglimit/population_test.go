@@ -16,6 +16,7 @@ func integral(f func(float64) float64, lo, hi float64) float64 {
 }
 
 func TestLimitAnswersWithTheGaussianLaw(t *testing.T) {
+	t.Parallel()
 	const time = 4
 	for _, value := range []float64{1, -1} {
 		signal := sl.Sparse(0.1, value)
@@ -52,6 +53,7 @@ func TestLimitAnswersWithTheGaussianLaw(t *testing.T) {
 }
 
 func TestContinuousSignals(t *testing.T) {
+	t.Parallel()
 	const time = 3
 	start := sl.Normal(0, 1)
 	for name, c := range map[string]struct {
@@ -83,6 +85,7 @@ func TestContinuousSignals(t *testing.T) {
 }
 
 func TestSimulationAnswersLikeTheLimit(t *testing.T) {
+	t.Parallel()
 	const n, trials = 500, 40
 	slab := sl.Mixture([]sl.Distribution{sl.Point(0), sl.Uniform(-2, 2)}, []float64{3, 1})
 	for _, keep := range []int{0, 200} {
@@ -106,6 +109,7 @@ func TestSimulationAnswersLikeTheLimit(t *testing.T) {
 }
 
 func TestHistogramAndROCOfASimulation(t *testing.T) {
+	t.Parallel()
 	const trials = 60
 	both := sl.Must(lasso.Compare().Dimension(400).Trials(trials).At(4).Run())
 	histogram, roc := sl.Must(both.Runs.Density(4)), sl.Must(both.Runs.ROC(4))
@@ -125,6 +129,7 @@ func TestHistogramAndROCOfASimulation(t *testing.T) {
 }
 
 func TestWasserstein(t *testing.T) {
+	t.Parallel()
 	// From the point 1 to a standard normal, the distance is E|z − 1|.
 	limit, runs := sl.Must(plain.Limit().At(0).Solve()), sl.Must(plain.Start(sl.Point(1)).Simulate().At(0).Run())
 	distance := sl.Must(sl.PopulationPair{Limit: limit.Population, Runs: runs.Population}.Wasserstein())
@@ -138,6 +143,7 @@ func TestWasserstein(t *testing.T) {
 }
 
 func TestBadQuestions(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(lasso.Compare().Dimension(50).At(1).Run())
 	for _, p := range []sl.Population{both.Limit.Population, both.Runs.Population} {
 		wantError(t, errOf(p.Given(0.5).Quantile(0.5)), "ξ = 0.5", "[0 1]")

@@ -18,6 +18,7 @@ var (
 func tiltedWells(x float64) float64 { return x*x*x*x/4 - x*x/2 - 0.1*x }
 
 func TestMetastabilityIsNoted(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(caught.Limit().At(10, 100, 1e3, 1e4).Solve())
 	t.Log(limit.Notes)
 	// An independent solver leaves 25.2% of these coordinates below 1.
@@ -33,6 +34,7 @@ func TestMetastabilityIsNoted(t *testing.T) {
 }
 
 func TestMetastabilityIsNotInvented(t *testing.T) {
+	t.Parallel()
 	sparsePCA := sl.PCA().Signal(sl.Sparse(0.05, 1).Unit()).Start(sl.Normal(0.7071, 0.7071)).StepSize(0.5).Penalty(sl.L1(0.27))
 	for name, builder := range map[string]sl.LimitBuilder{
 		"mild":      figure5.Penalty(sl.Tanh(0.2, 2)).Limit().At(10, 1e4),
@@ -50,6 +52,7 @@ func TestMetastabilityIsNotInvented(t *testing.T) {
 }
 
 func TestMetastabilitySurvivesAFault(t *testing.T) {
+	t.Parallel()
 	// The search for wells reaches further than the solver does.
 	var strayed bool
 	model := sl.SGD(func(x float64) float64 { return (x - 10) * (x - 10) / 2 }).Gradient(func(x float64) float64 {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestPotentialIsEquation27(t *testing.T) {
+	t.Parallel()
 	p := sl.Must(caught.Potential().Given(3).At(100).Between(-1, 4).Solve())
 	energy := func(x float64) float64 { return 0.1*(x-3)*(x-3) + 0.7*math.Tanh(2*math.Abs(x)) }
 	for i, x := range p.X {
@@ -37,6 +38,7 @@ func TestPotentialIsEquation27(t *testing.T) {
 
 // The solver knows nothing of first passages, but its trap must drain at their rate.
 func TestPotentialEscapeTimeIsTheSolversAtAKink(t *testing.T) {
+	t.Parallel()
 	trap := sl.Must(caught.Potential().Given(3).At(1000).Solve()).Wells[0]
 	limit := sl.Must(caught.Limit().At(990, 1010).Tolerance(1e-7).Solve())
 	held := sl.Must(limit.Given(3).Share(trap.Basin())).Values
@@ -45,6 +47,7 @@ func TestPotentialEscapeTimeIsTheSolversAtAKink(t *testing.T) {
 }
 
 func TestPotentialEscapeTimeIsTheDoubleIntegral(t *testing.T) {
+	t.Parallel()
 	const temperature = 0.125
 	p := sl.Must(sl.SGD(tiltedWells).StepSize(1).Noise(0.5).Potential().Solve())
 	weight := func(x float64) float64 { return math.Exp(-tiltedWells(x) / temperature) }
@@ -58,6 +61,7 @@ func TestPotentialEscapeTimeIsTheDoubleIntegral(t *testing.T) {
 }
 
 func TestPotentialOfAMiddleWellHasTwoWaysOut(t *testing.T) {
+	t.Parallel()
 	// Between the wells of −cos x, the time to hop either way is (2π)² I₀(1/T)²/2T (Lifson and Jackson).
 	gradient := func(x float64) float64 { return math.Sin(x) + max(0, x-8) + min(0, x+8) }
 	p := sl.Must(sl.SGD(math.Cos).Gradient(gradient).StepSize(1).Noise(1).Potential().Between(-9, 9).Solve())
@@ -69,6 +73,7 @@ func TestPotentialOfAMiddleWellHasTwoWaysOut(t *testing.T) {
 }
 
 func TestPotentialGivesTheSteadyDensityOfEveryModel(t *testing.T) {
+	t.Parallel()
 	pca := sl.PCA().Signal(sl.Sparse(0.25, 2)).Start(sl.Normal(0.7, 0.7)).StepSize(0.5).Penalty(sl.L1(0.1))
 	sgd := sl.SGD(tiltedWells).StepSize(0.5).Target(2)
 	for name, c := range map[string]struct {
@@ -94,6 +99,7 @@ func TestPotentialGivesTheSteadyDensityOfEveryModel(t *testing.T) {
 }
 
 func TestPotentialFindsTheWellsOfAnyQuartic(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		a := rapid.Float64Range(-3, 0).Draw(t, "left well")
 		b := a + rapid.Float64Range(0.2, 2).Draw(t, "to the barrier")
@@ -108,6 +114,7 @@ func TestPotentialFindsTheWellsOfAnyQuartic(t *testing.T) {
 }
 
 func TestPotentialAtTheExtremes(t *testing.T) {
+	t.Parallel()
 	sharp := sl.Must(figure5.Penalty(sl.Tanh(0.7, 5000)).Potential().Given(3).Solve())
 	if len(sharp.Wells) != 2 {
 		t.Fatalf("a narrow well was missed:\n%v", sharp)
@@ -126,6 +133,7 @@ func TestPotentialAtTheExtremes(t *testing.T) {
 }
 
 func TestPotentialRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	stopped, cancel := context.WithCancel(t.Context())
 	cancel()
 	wantError(t, errOf(sl.PotentialBuilder{}.Solve()), "no model")

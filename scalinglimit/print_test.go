@@ -13,6 +13,7 @@ import (
 )
 
 func TestModelsPrintAsTheirSettings(t *testing.T) {
+	t.Parallel()
 	never := func(float64) float64 { panic("printing called a function") }
 	table := sl.LeastSquares(mat.NewDense(3, 2, nil), []float64{1, 2, 3}).Ridge(0.1)
 	for want, model := range map[string]any{
@@ -43,6 +44,7 @@ func TestModelsPrintAsTheirSettings(t *testing.T) {
 }
 
 func TestZeroModelsPrint(t *testing.T) {
+	t.Parallel()
 	for _, model := range []fmt.Stringer{
 		sl.RegressionModel{},
 		sl.PCAModel{},
@@ -62,6 +64,7 @@ func TestZeroModelsPrint(t *testing.T) {
 }
 
 func TestAUsersNamesReachSummariesAndFiles(t *testing.T) {
+	t.Parallel()
 	identity := func(x float64) float64 { return x }
 	regression := sl.Regression().Signal(sl.Point(1)).StepSize(0.5).
 		Loss(sl.LossFromSlope(func(u, y float64) float64 { return u - y }).Named("my loss")).
@@ -79,6 +82,7 @@ func TestAUsersNamesReachSummariesAndFiles(t *testing.T) {
 }
 
 func TestANameChangesNothingElse(t *testing.T) {
+	t.Parallel()
 	mse := func(h sl.Activation) float64 {
 		return sl.Must(sl.Network(1, 1).StepSize(0.5).Activation(h).Limit().At(1).Solve()).Metric().Values[0]
 	}

@@ -41,6 +41,7 @@ func wantArrival(t *testing.T, a *sl.Arrival, want float64) {
 }
 
 func TestReachMatchesTheClosedForm(t *testing.T) {
+	t.Parallel()
 	check := rapid.Custom(func(r *rapid.T) [3]float64 {
 		return [3]float64{rapid.Float64Range(0.01, 1).Draw(r, "τ"), rapid.Float64Range(0.1, 0.9).Draw(r, "σ"), rapid.Float64Range(0.02, 0.95).Draw(r, "share")}
 	})
@@ -57,6 +58,7 @@ func TestReachMatchesTheClosedForm(t *testing.T) {
 }
 
 func TestReachOtherTargets(t *testing.T) {
+	t.Parallel()
 	const a, b = 0.5 * 0.75, 0.5 * 1.25 // of Oja's closed form
 	wantArrival(t, sl.Must(sl.Reach(tuningOja).Overlap(0.7).Solve()), math.Log((a/0.09-b)/(a/0.49-b))/(2*a))
 	wantArrival(t, sl.Must(sl.Reach(ownConstant(1)).Below("e", 1.5).Solve()), math.Ln2)
@@ -74,6 +76,7 @@ func TestReachOtherTargets(t *testing.T) {
 }
 
 func TestReachGivesTheBestWhenOutOfReach(t *testing.T) {
+	t.Parallel()
 	a := sl.Must(sl.Reach(plain).MSE(0.05).Solve())
 	if a.Reached || !math.IsInf(a.Time, 1) || a.BestTime != a.Horizon || len(a.Notes) > 0 {
 		t.Errorf("got %v", a)
@@ -89,6 +92,7 @@ func TestReachGivesTheBestWhenOutOfReach(t *testing.T) {
 
 // A step size that jumps at t = 3.3 leaves a narrow dip, which falls between the first times that are watched.
 func TestReachFindsANarrowDip(t *testing.T) {
+	t.Parallel()
 	model := plain.StepSizeFunc(func(t float64) float64 {
 		if t < 3.3 {
 			return 0.2
@@ -103,6 +107,7 @@ func TestReachFindsANarrowDip(t *testing.T) {
 }
 
 func TestReachRefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	aimed := sl.Reach(plain).MSE(0.2)
 	for words, b := range map[string]sl.ReachBuilder{
 		"no model": {}, "Reach(model)": sl.Reach(nil).MSE(1), "no target": sl.Reach(plain), "Signal": sl.Reach(sl.Regression()).MSE(1),
@@ -115,6 +120,7 @@ func TestReachRefusesBadSettings(t *testing.T) {
 }
 
 func TestSearchesStopWithTheirContext(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	build := func(k sl.Knobs) sl.RegressionModel { return plain.StepSize(k.Get("step")) }

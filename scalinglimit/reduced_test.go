@@ -23,6 +23,7 @@ func lastValues(runs *sl.Runs, name string) (values []float64) {
 
 // At n = 10 every term of order 1/n shows.
 func TestReducedRunsHaveTheLawOfFullOnes(t *testing.T) {
+	t.Parallel()
 	const trials = 2500
 	distance := math.Sqrt(math.Log(2/1e-5) / trials) // that Kolmogorov and Smirnov's test passes once in 100,000 times
 	regression := sl.Regression().Signal(sl.Sparse(0.3, 2)).Start(sl.Normal(0.5, 1)).StepSize(0.6)
@@ -93,6 +94,7 @@ func TestReducedRunsSaySoAndHoldNoVectors(t *testing.T) {
 }
 
 func TestReducedIsRefusedWhereItIsNotExact(t *testing.T) {
+	t.Parallel()
 	for words, simulation := range map[string]sl.SimulationBuilder{
 		"Penalty L1(0.1) acts on each coordinate": lasso.Simulate(),
 		"Penalty L1(0.15)":                        sparseFeatures.Simulate(),

@@ -63,6 +63,7 @@ var references = []struct {
 }
 
 func TestLimitMeetsTheReferences(t *testing.T) {
+	t.Parallel()
 	const rounding = 5e-9 // of the references, to eight places
 	for _, r := range references {
 		for _, tolerance := range []float64{1e-3, 1e-5, 1e-7} {
@@ -88,6 +89,7 @@ func TestLimitMeetsTheReferences(t *testing.T) {
 }
 
 func TestContractionMapAgreesWithTheDefault(t *testing.T) {
+	t.Parallel()
 	for name, builder := range map[string]sl.LimitBuilder{
 		"lasso":      lasso.Limit().At(0, 0.2, 5, 7, 12),
 		"sparse PCA": sparsePCA.Limit().At(1, 5, 12),
@@ -111,6 +113,7 @@ func TestContractionMapAgreesWithTheDefault(t *testing.T) {
 }
 
 func TestContractionMapHalvesAWindowThatDoesNotConverge(t *testing.T) {
+	t.Parallel()
 	// The mean m obeys m′ = −3m, and only through the feedback, so the map's iterates
 	// grow like (3t)ᵏ/k! before they shrink.
 	stiff := sl.Algorithm("stiff").Signal(sl.Point(0)).Start(sl.Normal(1, 1)).

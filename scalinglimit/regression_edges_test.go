@@ -20,6 +20,7 @@ var perceptron = sl.LossFromSlope(func(u, y float64) float64 {
 })
 
 func TestAwkwardLimitsSettle(t *testing.T) {
+	t.Parallel()
 	for name, model := range map[string]sl.Model{
 		"a signal that fades":       fitting.SignalDrift(1, 0),
 		"half of the signal learnt": fitting.Response(func(v float64) float64 { return max(v, 0) }).Noise(0).Loss(sl.AbsoluteLoss()),
@@ -37,6 +38,7 @@ func TestAwkwardLimitsSettle(t *testing.T) {
 }
 
 func TestAwkwardClassifiersAgreeWithTheirRuns(t *testing.T) {
+	t.Parallel()
 	labels := sl.Classification().Signal(quarterTwos).StepSize(1)
 	for name, model := range map[string]sl.Model{"a perceptron from 0": labels.Loss(perceptron), "Cauchy noise": labels.NoiseLaw(sl.StudentT(1, 1))} {
 		const n = 400
@@ -49,6 +51,7 @@ func TestAwkwardClassifiersAgreeWithTheirRuns(t *testing.T) {
 }
 
 func TestRunsDoubtNoiseWithNoFourthMoment(t *testing.T) {
+	t.Parallel()
 	runs := sl.Must(fitting.NoiseLaw(sl.StudentT(2.1, 1)).Simulate().Dimension(50).Trials(2).At(1).Run())
 	if !strings.Contains(strings.Join(runs.Notes, ""), "no fourth moment") {
 		t.Errorf("the notes are %q", runs.Notes)
@@ -56,6 +59,7 @@ func TestRunsDoubtNoiseWithNoFourthMoment(t *testing.T) {
 }
 
 func TestClosedMomentsStopWithinARate(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var calls int // a rate takes about 100, and a step six rates
@@ -71,6 +75,7 @@ func TestClosedMomentsStopWithinARate(t *testing.T) {
 }
 
 func TestVariancesThatRangeDownToZero(t *testing.T) {
+	t.Parallel()
 	faint := fitting.InputVariances(sl.Uniform(0, 2))
 	if _, err := faint.SignalDrift(0, 0.01).Limit().Steady(); !errors.Is(err, sl.ErrNoSteadyState) {
 		t.Errorf("on a random walk, the error is %v", err)
@@ -83,6 +88,7 @@ func TestVariancesThatRangeDownToZero(t *testing.T) {
 }
 
 func TestAShareOfAQuietContinuumIsWithinItsError(t *testing.T) {
+	t.Parallel()
 	steady := sl.Must(fitting.Signal(sl.Normal(0, 1)).Noise(0.01).Limit().Steady())
 	width := math.Sqrt(2 * (1 + steady.MSE()))
 	want := (math.Erf(0.3/width) + math.Erf(0.1/width)) / 2
@@ -97,6 +103,7 @@ func TestAShareOfAQuietContinuumIsWithinItsError(t *testing.T) {
 }
 
 func TestASlopeTooCostlyToAverageIsRefused(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("the refusal takes a second")
 	}
@@ -108,6 +115,7 @@ func TestASlopeTooCostlyToAverageIsRefused(t *testing.T) {
 
 // With no noise the error falls to rounding, which must not pass for a failure to settle.
 func TestStabilityAtAPerfectFit(t *testing.T) {
+	t.Parallel()
 	quiet := sl.Regression().Signal(sl.Point(1)).Noise(0)
 	// At q = 1 its equations give q′ = 4τ(3τ − 1)(1 − m²), so past τ = 1/3 the norm keeps growing.
 	phase := quiet.Start(sl.Normal(0, 0.6)).StartOverlap(0.2).Response(func(v float64) float64 { return v * v }).

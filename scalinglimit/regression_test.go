@@ -63,6 +63,7 @@ func wantSameCurve(t *testing.T, what string, a, b sl.Curve) {
 
 // The values are from an independent program, with fixed quadrature rules, to 8 digits.
 func TestLossesMeetTheReferences(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		model       sl.RegressionModel
 		times, want []float64
@@ -85,6 +86,7 @@ func TestLossesMeetTheReferences(t *testing.T) {
 }
 
 func TestLossesWithKnownLimits(t *testing.T) {
+	t.Parallel()
 	solve := func(m sl.Model) *sl.Limit { return sl.Must(m.Limit().At(0, 0.3, 3, 20).Solve()) }
 	for _, model := range []sl.RegressionModel{plain, lasso} {
 		wantSame(t, "a huge threshold", solve(model.Loss(sl.HuberLoss(1e9))), solve(model), "MSE", "overlap")
@@ -104,6 +106,7 @@ func TestLossesWithKnownLimits(t *testing.T) {
 }
 
 func TestOwnSlopesMatchTheBuiltInLosses(t *testing.T) {
+	t.Parallel()
 	huber := sl.LossFromSlope(func(u, y float64) float64 { return max(-0.5, min(u-y, 0.5)) })
 	hinge := sl.LossFromSlope(func(u, y float64) float64 { return -y * max(0, math.Copysign(1, 1-y*u)) })
 	for name, pair := range map[string][2]sl.RegressionModel{
@@ -115,6 +118,7 @@ func TestOwnSlopesMatchTheBuiltInLosses(t *testing.T) {
 }
 
 func TestTheThreeMethodsAgree(t *testing.T) {
+	t.Parallel()
 	solve := func(m sl.Model, method string) *sl.Limit {
 		t.Helper()
 		tolerance := map[string]float64{"closed moments": 1e-5, "densities": 1e-4, "particles": 0.02}[method]
@@ -147,6 +151,7 @@ func TestTheThreeMethodsAgree(t *testing.T) {
 var combinations = flag.Int("combinations", 10, "how many random regressions to hold against their runs, up to 100")
 
 func TestAnyCombinationAgreesWithItsRuns(t *testing.T) {
+	t.Parallel()
 	const trials, n = 24, 160
 	tukey := sl.LossFromSlope(func(u, y float64) float64 { return (u - y) * math.Pow(max(0, 1-(u-y)*(u-y)/9), 2) })
 	left, failing := *combinations, false
@@ -187,6 +192,7 @@ func TestAnyCombinationAgreesWithItsRuns(t *testing.T) {
 }
 
 func TestDegenerateStarts(t *testing.T) {
+	t.Parallel()
 	mse := func(m sl.RegressionModel, time float64) (value, err float64) {
 		t.Helper()
 		curve := sl.Must(m.Limit().At(time).Solve()).MSE()
@@ -220,6 +226,7 @@ func TestDegenerateStarts(t *testing.T) {
 }
 
 func TestSearchesByParticles(t *testing.T) {
+	t.Parallel()
 	drifting := fitting.SignalDrift(0.5, 0.5)
 	exact, sampled := drifting.Penalty(sl.Ridge(0.05)), drifting.Penalty(ownRidge(0.05))
 	want, got := sl.Must(exact.Limit().Steady()), sl.Must(sampled.Limit().Tolerance(0.03).Steady())
@@ -232,6 +239,7 @@ func TestSearchesByParticles(t *testing.T) {
 }
 
 func TestLossesInAnyUnits(t *testing.T) {
+	t.Parallel()
 	for _, k := range []float64{1e-7, 1e6} {
 		// The signal is k times as large, and the inputs and the clock k times as small.
 		model := classifier.Signal(sl.Sparse(0.25, 2*k)).Start(sl.Normal(0, k)).StepSize(k * k).
@@ -247,6 +255,7 @@ func TestLossesInAnyUnits(t *testing.T) {
 }
 
 func TestTuningForTheLongRun(t *testing.T) {
+	t.Parallel()
 	// On a random walk e = (τ²σ² + ν)/(τ(2 − τ)), which is least where σ²τ² + ντ = ν.
 	const σ, ν = 0.5, 0.01
 	walk := fitting.Noise(σ).SignalDrift(0, ν)
@@ -271,6 +280,7 @@ func TestTuningForTheLongRun(t *testing.T) {
 }
 
 func TestBadLossSettingsAreNamed(t *testing.T) {
+	t.Parallel()
 	slope := func(f func(u, y float64) float64) sl.RegressionModel { return fitting.Loss(sl.LossFromSlope(f)) }
 	cauchy := sl.StudentT(1, 1)
 	for _, c := range []struct {
@@ -308,6 +318,7 @@ func TestBadLossSettingsAreNamed(t *testing.T) {
 }
 
 func TestHeavyTailedNoise(t *testing.T) {
+	t.Parallel()
 	// Near a perfect fit, sign-error regression has e = τ/(4p), for the noise's density p at 0.
 	const τ = 1e-7
 	for degrees, density := range map[float64]float64{1: 1 / math.Pi, 3: 2 / (math.Pi * math.Sqrt(3))} {
@@ -323,6 +334,7 @@ func TestHeavyTailedNoise(t *testing.T) {
 }
 
 func TestAnyLossAnswersForOneCoordinate(t *testing.T) {
+	t.Parallel()
 	model := classifier.InputVariances(sl.Point(2)).Penalty(sl.L1(0.05)).Loss(sl.HingeLoss())
 	if evidence := sl.Must(model.Check().Dimensions(32, 128).Samples(8000).Run()); evidence.Verdict == sl.Rejected {
 		t.Error(evidence)
@@ -334,6 +346,7 @@ func TestAnyLossAnswersForOneCoordinate(t *testing.T) {
 }
 
 func TestLinearLawsOfAnyStartAndSignal(t *testing.T) {
+	t.Parallel()
 	signal := sl.Mixture([]sl.Distribution{sl.Point(0), sl.Laplace(1, 0.5), sl.Empirical(sl.LinSpace(-2, 2, 3000))}, []float64{2, 1, 1})
 	for _, start := range []sl.Distribution{sl.Laplace(1, 0.5), sl.Empirical(sl.LinSpace(-1, 2, 300))} {
 		limit := sl.Must(classifier.Signal(signal).Start(start).StartOverlap(0.3).Limit().At(1).Solve())
@@ -344,6 +357,7 @@ func TestLinearLawsOfAnyStartAndSignal(t *testing.T) {
 }
 
 func TestOwnMetricAndStartOverlap(t *testing.T) {
+	t.Parallel()
 	model := ownLMS.Start(sl.Normal(0, 1)).StartOverlap(0.6).Track("q", func(x, _ float64) float64 { return x * x }).
 		MetricFunc("alignment", func(s sl.State) float64 { return s.Order("overlap") * s.Order("overlap") / s.Order("q") })
 	both := sl.Must(model.Compare().Dimension(200).Trials(20).At(0, 2).Run())

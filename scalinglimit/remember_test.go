@@ -95,6 +95,7 @@ func buildersOf(model any) (builders []any) {
 }
 
 func TestEverySettingChangesTheKey(t *testing.T) {
+	t.Parallel()
 	key := func(builder any) string {
 		return Must(keyOf(memoryIn("dir", []any{"label"}), new(storage.Hasher), builder))
 	}
@@ -149,6 +150,7 @@ func TestEverySettingChangesTheKey(t *testing.T) {
 }
 
 func TestTheKeyCoversTheLibrarysSource(t *testing.T) {
+	t.Parallel()
 	digest := func(engine string) string {
 		return sourceDigest(fstest.MapFS{"internal/e/e.s": {Data: []byte(engine)}})
 	}
@@ -175,6 +177,7 @@ func TestTheKeyCoversTheLibrarysSource(t *testing.T) {
 }
 
 func TestEveryVerbRemembers(t *testing.T) {
+	t.Parallel()
 	dir, oja := filepath.Join(t.TempDir(), "new", "results"), savedOja.Limit().Tolerance(0.01).At(1)
 	potential := savedOja.Potential().At(1).Remember(dir)
 	unpenalized := func(k Knobs) RegressionModel { return savedAtStep(k).Penalty(Penalty{}) }
@@ -214,6 +217,7 @@ func TestEveryVerbRemembers(t *testing.T) {
 }
 
 func TestARememberedTuningGivesTheSameModel(t *testing.T) {
+	t.Parallel()
 	tune := savedLasso.Penalty(Penalty{}).Tune().Schedule(0.05, 1).Knots(3).Budget(2)
 	dir, want := t.TempDir(), Must(tune.Solve())
 	for range 2 {
@@ -225,6 +229,7 @@ func TestARememberedTuningGivesTheSameModel(t *testing.T) {
 }
 
 func TestARememberedRunIsTheOneThisBackEndDraws(t *testing.T) {
+	t.Parallel()
 	run, dir := savedLasso.Simulate().Dimension(8).At(1), t.TempDir()
 	for range vector.Levels() {
 		remembered, fresh := Must(run.Remember(dir).Run()), Must(run.Run())
@@ -235,6 +240,7 @@ func TestARememberedRunIsTheOneThisBackEndDraws(t *testing.T) {
 }
 
 func TestBackEndsShareASweep(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	sweep := Sweep(func(k Knobs) SimulationBuilder { return savedAtStep(k).Simulate().Dimension(8).At(1) }, Among("step", 0.1, 0.2)).Remember(dir)
 	first := vector.Draws()
@@ -248,6 +254,7 @@ func TestBackEndsShareASweep(t *testing.T) {
 }
 
 func TestFunctionsNeedALabel(t *testing.T) {
+	t.Parallel()
 	var calls atomic.Int64
 	dir := t.TempDir()
 	run := savedLasso.StepSizeFunc(func(float64) float64 { calls.Add(1); return 0.5 }).Simulate().Dimension(8).At(1)
@@ -284,6 +291,7 @@ func TestFunctionsNeedALabel(t *testing.T) {
 }
 
 func TestRememberLosesNothingWhenItCannotWrite(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "results")
 	run := savedLasso.StepSizeFunc(func(float64) float64 {
 		_ = os.Remove(dir) // only the first call finds it

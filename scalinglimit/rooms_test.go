@@ -23,6 +23,7 @@ var mayImport = map[string][]string{
 }
 
 func TestRoomsImportOneWay(t *testing.T) {
+	t.Parallel()
 	const library = `"github.com/scalinglab/scalinglab/scalinglimit`
 	for _, entry := range Must(os.ReadDir("internal")) {
 		room := entry.Name()

@@ -86,6 +86,7 @@ func TestWhatComesLateOrBrieflyIsFound(t *testing.T) {
 }
 
 func TestAWindowThatOpensLateIsSeenAtOnce(t *testing.T) {
+	t.Parallel()
 	const lo, width, opens = -0.191, 0.0169, 0.772
 	model := sl.Rule("late window").Vectors("x").Scalar("clock", 0).Scalar("sum", 0).Metric("sum").Update(func(s sl.Sample) {
 		s.AddScalar("clock", 1)

@@ -50,6 +50,7 @@ func parsed(content []byte) (tree map[string]any) {
 }
 
 func TestEveryResultAndFieldIsSaved(t *testing.T) {
+	t.Parallel()
 	if fields := format().Undeclared(); fields != nil {
 		t.Errorf("saving loses %q: add them to the layouts in save_*.go, as Optional", fields)
 	}
@@ -65,6 +66,7 @@ func TestEveryResultAndFieldIsSaved(t *testing.T) {
 }
 
 func TestLoadedResultsAnswerWithTheSameBits(t *testing.T) {
+	t.Parallel()
 	continuous := savedLasso.Signal(Mixture([]Distribution{Point(0), Uniform(0.5, 2)}, []float64{3, 1})).Penalty(Tanh(0.1, 2))
 	client := Quadratic(mat.NewDiagDense(2, []float64{1, 2}), []float64{1, 1})
 	own := savedLasso.Signal(Empirical(LinSpace(0, 2, 3000))).Penalty(PenaltyFromSlope(math.Tanh)).StepSizeFunc(math.Cos)
@@ -98,6 +100,7 @@ func TestLoadedResultsAnswerWithTheSameBits(t *testing.T) {
 
 // The rules that catch damage must not refuse any true result.
 func TestExtremeResultsSave(t *testing.T) {
+	t.Parallel()
 	identity, well := mat.NewDiagDense(2, []float64{1, 1}), SGD(func(x float64) float64 { return x * x }).StepSize(0.5)
 	pinned := LPSA(Quadratic(identity, []float64{1, 2}).SubjectTo(identity)).Steps(0.1, 0.6)
 	rough := func(m RegressionModel) LimitBuilder { return m.Limit().Tolerance(0.01) }
@@ -133,6 +136,7 @@ func TestExtremeResultsSave(t *testing.T) {
 
 // The fixtures were saved by earlier versions. Never save one again: that would hide a break.
 func TestFixturesOpen(t *testing.T) {
+	t.Parallel()
 	for _, s := range specimens {
 		t.Run(s.kind, func(t *testing.T) {
 			current := filepath.Join("testdata", "saved", fmt.Sprintf("%s%s-v%s.json", s.kind, s.variant, parsed(savedBytes(t, s.result()))["version"]))
@@ -224,6 +228,7 @@ func damageEach(node any, place string, seen map[string]bool, set func(any), try
 }
 
 func TestDamagedFilesNeverPanic(t *testing.T) {
+	t.Parallel()
 	path, seen := filepath.Join(t.TempDir(), "damaged.json"), map[string]bool{}
 	for _, s := range specimens {
 		file, refused := parsed(savedBytes(t, s.result())), 0
@@ -249,6 +254,7 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 }
 
 func TestLoadNamesTheFault(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	path, good := filepath.Join(dir, "runs.json"), string(savedBytes(t, specimenOfKind("Runs").result()))
 	unchecked := strings.Replace(good, `"checksum"`, `"note"`, 1)
@@ -274,6 +280,7 @@ func TestLoadNamesTheFault(t *testing.T) {
 }
 
 func TestAFileThatAnEditorIndentedLoads(t *testing.T) {
+	t.Parallel()
 	path, saved := filepath.Join(t.TempDir(), "runs.json"), savedBytes(t, specimenOfKind("Runs").result())
 	indented := bytes.NewBufferString("\uFEFF")
 	needNoError(t, json.Indent(indented, saved, "", "\t"))
@@ -286,6 +293,7 @@ func TestAFileThatAnEditorIndentedLoads(t *testing.T) {
 }
 
 func TestFailedSaveKeepsTheOldFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	path, runs := filepath.Join(dir, "runs.json"), *Must(savedLasso.Simulate().Dimension(12).Trials(2).At(0, 1).Run())
 	needNoError(t, runs.Save(path))
@@ -302,6 +310,7 @@ func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 }
 
 func TestKeptValuesTakeElevenBytes(t *testing.T) {
+	t.Parallel()
 	const values = 1000 * 10 * untilPoints
 	if size := len(savedBytes(t, Must(savedLasso.Simulate().Until(0.1).Run()))); size > 11*values {
 		t.Errorf("%d bytes for %d values", size, values)

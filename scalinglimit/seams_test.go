@@ -20,6 +20,7 @@ func init() {
 func score(τ float64) float64 { return (1 - τ/2) * -math.Expm1(-6*τ) }
 
 func TestAModelWithNoDensityIsSearched(t *testing.T) {
+	t.Parallel()
 	model := sl.RunningMean()
 	arrival := sl.Must(sl.Reach(model).Above("score", 0.5).Solve())
 	wantNear(t, "the time", arrival.Time, math.Log(3), arrival.TimeError)
@@ -35,6 +36,7 @@ func TestAModelWithNoDensityIsSearched(t *testing.T) {
 }
 
 func TestAModelWithNoDensitySaysWhatItHas(t *testing.T) {
+	t.Parallel()
 	model := sl.RunningMean()
 	both := sl.Must(model.Compare().Dimension(10).At(1).Run())
 	for _, err := range []error{errOf(both.Limit.Density(1)), errOf(both.Runs.Quantile(0.5)), errOf(both.Limit.ROC(1)), errOf(both.Wasserstein())} {
@@ -50,6 +52,7 @@ func TestAModelWithNoDensitySaysWhatItHas(t *testing.T) {
 
 // A released reader refuses format 2, where it would have ignored what it does not know.
 func TestOnlyNewContentRaisesAFilesVersion(t *testing.T) {
+	t.Parallel()
 	for version, model := range map[string]sl.Model{`"version":1`: lasso, `"version":2`: sl.RunningMean()} {
 		if saved := bytesOf(t, sl.Must(model.Compare().Dimension(4).At(0).Run()), t.TempDir()); !bytes.Contains(saved, []byte(version)) {
 			t.Errorf("want %s in %.80s", version, saved)
@@ -58,6 +61,7 @@ func TestOnlyNewContentRaisesAFilesVersion(t *testing.T) {
 }
 
 func TestOnlyItsOwnFileNamesAMeanFieldModel(t *testing.T) {
+	t.Parallel()
 	homes := modelTypes()
 	for path, file := range librarySyntax() {
 		ast.Inspect(file, func(node ast.Node) bool {

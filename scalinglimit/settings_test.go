@@ -16,6 +16,7 @@ type threeVerbs interface {
 }
 
 func TestBadModelsNameTheSetting(t *testing.T) {
+	t.Parallel()
 	nan, inf := math.NaN(), math.Inf(1)
 	own := signError(0.5, 1)
 	identity := func(x, _ float64) float64 { return x }
@@ -76,6 +77,7 @@ func TestBadModelsNameTheSetting(t *testing.T) {
 }
 
 func TestBadVerbsNameTheSetting(t *testing.T) {
+	t.Parallel()
 	limit, simulation, both := lasso.Limit().At(1), lasso.Simulate().At(1), lasso.Compare().At(1)
 	own := signError(0.5, 1)
 	for words, err := range map[string]error{
@@ -123,6 +125,7 @@ func TestBadVerbsNameTheSetting(t *testing.T) {
 }
 
 func TestBuildersAreValues(t *testing.T) {
+	t.Parallel()
 	values, weights, times := []float64{0, 1}, []float64{9, 1}, []float64{2, 1}
 	base := plain.Signal(sl.Atoms(values, weights))
 	builder := base.Limit().At(times...)
@@ -143,6 +146,7 @@ func TestBuildersAreValues(t *testing.T) {
 }
 
 func TestPenaltyValues(t *testing.T) {
+	t.Parallel()
 	for _, x := range []float64{-1.5, 0, 0.3} {
 		wantNear(t, "no penalty", sl.Penalty{}.Value(x), 0, 0)
 		wantNear(t, "elastic net", sl.ElasticNet(0.5, 2).Value(x), 0.5*math.Abs(x)+2*x*x, 1e-12)

@@ -27,6 +27,7 @@ func finiteMSE(n int, τ, σ, κ, start float64, steps []int) (means []float64) 
 }
 
 func TestSimulationFollowsTheExactRecursion(t *testing.T) {
+	t.Parallel()
 	root3 := math.Sqrt(3)
 	model := sl.Regression().Signal(sl.Point(1)).StepSize(0.6).Noise(0.5)
 	for name, c := range map[string]struct {
@@ -49,6 +50,7 @@ func TestSimulationFollowsTheExactRecursion(t *testing.T) {
 }
 
 func TestSimulationAgreesWithTheLimit(t *testing.T) {
+	t.Parallel()
 	const n, trials = 600, 24
 	huber := sl.PenaltyFromSlope(func(x float64) float64 { return max(-0.2, min(x, 0.2)) })
 	for name, model := range map[string]sl.RegressionModel{
@@ -67,6 +69,7 @@ func TestSimulationAgreesWithTheLimit(t *testing.T) {
 }
 
 func TestGapShrinksAsTheRootOfTheDimension(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(lasso.Compare().Dimensions(800, 50, 200, 50).Trials(150).Until(1).Run())
 	convergence := sl.Must(both.Convergence())
 	if !slices.Equal(convergence.Dimensions, []int{50, 200, 800}) || both.Runs.Dimension != 800 {
@@ -78,6 +81,7 @@ func TestGapShrinksAsTheRootOfTheDimension(t *testing.T) {
 }
 
 func TestSeedFixesEveryBit(t *testing.T) {
+	t.Parallel()
 	for _, simulation := range []sl.SimulationBuilder{lasso.Simulate(), sparsePCA.Simulate(), signError(0.5, 1).Simulate(), doubleWell.Simulate()} {
 		simulation = simulation.Dimension(67).Trials(9).Seed(1).At(0.5, 2)
 		one := sl.Must(simulation.Workers(1).Run())
@@ -93,6 +97,7 @@ func TestSeedFixesEveryBit(t *testing.T) {
 }
 
 func TestOneLargeTrialHasTheSameBitsOnAnyCores(t *testing.T) {
+	t.Parallel()
 	for _, simulation := range []sl.SimulationBuilder{lasso.Simulate(), sparsePCA.Simulate().Inputs(sl.Rademacher)} {
 		simulation = simulation.Dimension(20_001).Trials(1).At(0.01, 0.02)
 		if one := sl.Must(simulation.Workers(1).Run()); !reflect.DeepEqual(one, sl.Must(simulation.Workers(4).Run())) {
@@ -103,6 +108,7 @@ func TestOneLargeTrialHasTheSameBitsOnAnyCores(t *testing.T) {
 
 // Only the last coordinates are large, and they are dealt to a helper.
 func TestAPanicOnAnotherCoreIsAnError(t *testing.T) {
+	t.Parallel()
 	fragile := sl.PenaltyFromSlope(func(x float64) float64 {
 		if x > 2 {
 			panic("too large")
@@ -126,6 +132,7 @@ func TestAllocationsDoNotGrowWithTheHorizon(t *testing.T) {
 }
 
 func TestNoTwoTrialsAreAlike(t *testing.T) {
+	t.Parallel()
 	// The mean of k trials gives away the k-th, given the mean of those before.
 	var trials []float64
 	for _, seed := range []uint64{1, 2} {
@@ -144,6 +151,7 @@ func TestNoTwoTrialsAreAlike(t *testing.T) {
 }
 
 func TestOneTrialHasNoSpread(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(lasso.Compare().Dimensions(20, 40).Trials(1).At(1).Run())
 	for _, curve := range []sl.Curve{both.Runs.MSE(), both.Gap(), sl.Must(both.Wasserstein()), sl.Must(both.Runs.Quantile(0.5))} {
 		if curve.StdDev != nil || curve.StdErr != nil || math.IsNaN(curve.Values[0]) {
@@ -156,6 +164,7 @@ func TestOneTrialHasNoSpread(t *testing.T) {
 }
 
 func TestSignalVector(t *testing.T) {
+	t.Parallel()
 	rare := sl.Must(lasso.Signal(sl.Sparse(0.001, 30)).Simulate().Dimension(100).At(0).Run())
 	wantNote(t, rare.Notes, "no coordinate gets the signal values [30]")
 	wantError(t, errOf(rare.Given(30).Density(0)), "larger Dimension")
@@ -174,6 +183,7 @@ func TestSignalVector(t *testing.T) {
 }
 
 func TestTooSmallADimensionSaysSo(t *testing.T) {
+	t.Parallel()
 	stiff := plain.Penalty(sl.Ridge(500)).Simulate().Trials(2).At(0.1)
 	_, err := stiff.Dimension(100).Run()
 	wantError(t, err, "Dimension 100 is too small", "Ridge(500)")
@@ -189,6 +199,7 @@ func TestTooSmallADimensionSaysSo(t *testing.T) {
 }
 
 func TestContextStopsTheWork(t *testing.T) {
+	t.Parallel()
 	// The model cancels its own run, which would otherwise take hours.
 	for _, verb := range []func(context.Context, sl.RegressionModel) error{
 		func(ctx context.Context, m sl.RegressionModel) error {

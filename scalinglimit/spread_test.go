@@ -34,6 +34,7 @@ func wantSpread(t *testing.T, got sl.Curve, want []float64, tolerance float64) {
 }
 
 func TestTheLassosSpreadMeetsTheReference(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(lasso.Limit().At(2, 10).Spread(400).Solve())
 	for i, want := range [][2]float64{{0.535, 0.001}, {0.0133, 0.0001}} { // to a unit in the last digit
 		deviation := limit.MSE().StdDev[i]
@@ -49,6 +50,7 @@ func TestTheLassosSpreadMeetsTheReference(t *testing.T) {
 
 // The backward equation, by 2400 finite volumes, gives n Var(MSE) = 0.03841.
 func TestTheSpreadOfANonconvexPenalty(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(plain.Signal(sl.Sparse(0.1, 3)).Penalty(sl.Tanh(0.2, 2)).Limit().At(10).Spread(1e4).Solve())
 	wantSpread(t, limit.MSE(), []float64{math.Sqrt(0.03841 / 1e4)}, 0.01)
 	wantNote(t, limit.Notes, "not convex")
@@ -63,6 +65,7 @@ func lmsSpread(τ, σ, kurtosis, s, signal, n, t float64) float64 {
 }
 
 func TestTheSpreadOfLMSHasItsClosedForm(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		τ, s := rapid.Float64Range(0.01, 1.8).Draw(r, "step"), rapid.SampledFrom([]float64{0, 0.5, 3}).Draw(r, "start")
 		unit := math.Pow(10, float64(rapid.IntRange(-6, 6).Draw(r, "decades")))
@@ -86,6 +89,7 @@ func TestTheSpreadOfLMSHasItsClosedForm(t *testing.T) {
 
 // With no penalty PCA's overlap closes, and SGD in a parabola is normal.
 func TestSpreadsOfDensitiesHaveTheirClosedForms(t *testing.T) {
+	t.Parallel()
 	for _, τ := range []float64{0.5, 0.001} {
 		qq, c := (1-τ/2)/(1+τ/2), τ*(1+τ/2)
 		ss, sr := 1+qq, 2*math.Sqrt(qq) // a step moves nQ by sd, for d = τr − cQs
@@ -97,6 +101,7 @@ func TestSpreadsOfDensitiesHaveTheirClosedForms(t *testing.T) {
 }
 
 func TestTheSpreadsMethodsAgree(t *testing.T) {
+	t.Parallel()
 	halving := func(t float64) float64 { return math.Pow(0.5, math.Floor(t)) }
 	uneven := fromZero.Start(sl.Normal(0, 0.5)).InputVariances(sl.Atoms([]float64{0.4, 1.6}, []float64{1, 1})).StepSizeFunc(halving)
 	wide := plain.InputVariances(sl.Point(3)).Loss(sl.HuberLoss(0.5))
@@ -134,6 +139,7 @@ func wantRunsSpread(t *testing.T, both *sl.Comparison, names ...string) {
 }
 
 func TestThePredictedSpreadIsThatOfTheRuns(t *testing.T) {
+	t.Parallel()
 	spiky := sl.Atoms([]float64{-3, 0, 3}, []float64{1, 16, 1})
 	tracking := plain.StepSize(0.5).Loss(sl.HuberLoss(0.5)).SignalDrift(0.05, 0.1)
 	for name, c := range map[string]struct {
@@ -162,6 +168,7 @@ func TestThePredictedSpreadIsThatOfTheRuns(t *testing.T) {
 }
 
 func TestASpreadThatFailsSaysSo(t *testing.T) {
+	t.Parallel()
 	symmetric := pairOfTwos.StartGram(mat.NewDiagDense(4, []float64{0.5, 0.5, 1, 1}))
 	phase := sl.Regression().Signal(sl.Normal(0, 1)).Start(sl.Normal(0, 0.5)).StepSize(0.04).Noise(0).Response(func(v float64) float64 { return v * v }).
 		Loss(sl.LossFromSlope(func(u, y float64) float64 { return u * (u*u - y) }))
@@ -200,6 +207,7 @@ func TestASpreadThatFailsSaysSo(t *testing.T) {
 }
 
 func TestBadSpreadsAreNamed(t *testing.T) {
+	t.Parallel()
 	own := sl.Algorithm("mine").Signal(sl.Point(1)).Drift(func(c sl.Coordinate) float64 { return -c.X }).Diffusion(func(sl.State) float64 { return 1 })
 	wantError(t, errOf(plain.Limit().At(1).Spread(0).Solve()), "Spread", "0", "at least 1")
 	wantError(t, errOf(plain.Penalty(sl.Tanh(0.1, 2)).SignalDrift(0.1, 0.1).Limit().At(0.1).Tolerance(0.1).Spread(100).Solve()), "convex")
@@ -229,6 +237,7 @@ func TestBadSpreadsAreNamed(t *testing.T) {
 }
 
 func TestAShareOfTheRunsArrives(t *testing.T) {
+	t.Parallel()
 	const n, trials, share = 200, 1000, 0.9
 	reach := sl.Reach(plain).MSE(0.5).Dimension(n)
 	most := sl.Must(reach.Share(share).Solve())
@@ -255,6 +264,7 @@ func TestAShareOfTheRunsArrives(t *testing.T) {
 }
 
 func TestASpreadIsKept(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	remembered := plain.Limit().At(1, 2).Remember(dir)
 	sl.Must(remembered.Solve())

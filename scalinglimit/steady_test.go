@@ -10,6 +10,7 @@ import (
 )
 
 func TestSteadyLeavesAnUnstableStateHoweverSlowly(t *testing.T) {
+	t.Parallel()
 	for ω, first := range map[float64]float64{0.251: 0.01, 0.26: 1e-6} {
 		steady := sl.Must(oja.Start(sl.Normal(0, 1)).SNR(ω).StartOverlap(first).Limit().Steady())
 		wantNear(t, "overlap", steady.Overlap(), ojaOverlap(0.5, ω, first, 1e7), 1e-5)
@@ -17,6 +18,7 @@ func TestSteadyLeavesAnUnstableStateHoweverSlowly(t *testing.T) {
 }
 
 func TestSteadyNotesLowerGroundOutOfReach(t *testing.T) {
+	t.Parallel()
 	for _, f := range []func(x float64) float64{
 		func(x float64) float64 { return x*x*(x-10)*(x-10)/100 - 0.2*x },
 		func(x float64) float64 { return x*x/2 + x*x*x/30 },
@@ -31,6 +33,7 @@ func TestSteadyNotesLowerGroundOutOfReach(t *testing.T) {
 }
 
 func TestCancelledSteadyDoesNotDenyTheState(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := doubleWell.Limit().SteadyContext(ctx); !errors.Is(err, context.Canceled) || errors.Is(err, sl.ErrNoSteadyState) {

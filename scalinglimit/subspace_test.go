@@ -33,6 +33,7 @@ func wantRunsAgree(t *testing.T, both *sl.Comparison, names ...string) {
 }
 
 func TestSubspaceMeetsTheReference(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(threeFeatures.Limit().Tolerance(1e-8).At(1, 4, 12).Solve())
 	for j, want := range [][]float64{{0.70945692, 0.85629773, 0.85634884}, {0.40396519, 0.68408513, 0.77432596}, {0.28943414, 0.26101427, 0.20262537}} {
 		wantWithinError(t, sl.Must(limit.Average(fmt.Sprint("cosine ", j+1))), want, 1e-8)
@@ -42,6 +43,7 @@ func TestSubspaceMeetsTheReference(t *testing.T) {
 
 // From any start, S = P′P obeys a Riccati equation, so that its inverse obeys a linear one.
 func TestAMixedSubspaceIsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		τ := math.Pow(10, rapid.Float64Range(-6, 0.5).Draw(r, "step"))
 		snrs := []float64{τ * rapid.Float64Range(0.6, 4).Draw(r, "strong"), τ * rapid.Float64Range(0, 0.4).Draw(r, "weak")}
@@ -69,6 +71,7 @@ func TestAMixedSubspaceIsTheClosedForm(t *testing.T) {
 }
 
 func TestASubspaceOfRankOneIsPCA(t *testing.T) {
+	t.Parallel()
 	for _, penalty := range []sl.Penalty{{}, sl.L1(0.1)} {
 		compare := func(m sl.Model) *sl.Comparison { return sl.Must(m.Compare().Dimension(40).Trials(3).At(1, 3).Run()) }
 		got := compare(sl.Subspace(1).Signal(sl.Sparse(0.25, 2)).StartOverlap(0.4).Penalty(penalty).StepSize(0.5))
@@ -81,6 +84,7 @@ func TestASubspaceOfRankOneIsPCA(t *testing.T) {
 }
 
 func TestParticlesMeetTheDensitiesOfSeparateFeatures(t *testing.T) {
+	t.Parallel()
 	exact := sl.Must(sparseFeatures.Limit().Tolerance(1e-3).At(1, 3).Solve())
 	sampled := sl.Must(sparseFeatures.StartOverlaps(mat.NewDense(2, 2, []float64{0.4, 1e-12, 0, 0.4})).Limit().At(1, 3).Solve())
 	wantNote(t, sampled.Notes, "default Tolerance for particles is 0.01")
@@ -91,6 +95,7 @@ func TestParticlesMeetTheDensitiesOfSeparateFeatures(t *testing.T) {
 }
 
 func TestAPenalizedSubspaceAgreesWithItsRuns(t *testing.T) {
+	t.Parallel()
 	both := sl.Must(sparseFeatures.StartOverlaps(mixedStart).Compare().Dimension(500).Trials(24).At(1, 4).Run())
 	wantRunsAgree(t, both, "cosine 1", "cosine 2", "overlap 1,2", "overlap 2,1")
 	found := sl.Must(both.Limit.TruePositiveRate(0.1))
@@ -99,6 +104,7 @@ func TestAPenalizedSubspaceAgreesWithItsRuns(t *testing.T) {
 
 // With no penalty, the estimates of a coordinate that is 0 are normal, with variance 1 − cos².
 func TestASampledLawHasAnHonestError(t *testing.T) {
+	t.Parallel()
 	limit := sl.Must(sl.Subspace(1, 1).Signal(sl.Sparse(0.25, 2)).StepSize(0.5).StartOverlap(0.4).Limit().Tolerance(1e-3).At(0, 2).Solve())
 	var want []float64
 	for _, cosine := range limit.Overlap().Values {
@@ -110,6 +116,7 @@ func TestASampledLawHasAnHonestError(t *testing.T) {
 }
 
 func TestASubspaceIsSearched(t *testing.T) {
+	t.Parallel()
 	steady := sl.Must(threeFeatures.Limit().Steady())
 	for j, ω := range []float64{3, 1, 0.2} {
 		wantNear(t, "the steady overlap", sl.Must(steady.Overlaps()).At(j, j), math.Sqrt(max(0, (ω-0.25)/(1.25*ω))), 1e-5)
@@ -132,6 +139,7 @@ func TestASubspaceIsSearched(t *testing.T) {
 }
 
 func TestASubspaceSaysWhatItCannotDo(t *testing.T) {
+	t.Parallel()
 	wantError(t, errOf(threeFeatures.Simulate().Dimension(2).At(1).Run()), "Dimension is 2", "rank of 3")
 	wantError(t, errOf(threeFeatures.Simulate().Dimension(10_000_000).At(0).Run()), "Dimension is 10000000", "at most")
 	wantError(t, errOf(threeFeatures.Signal(sl.Sparse(0.01, 10)).Simulate().Dimension(10).At(1).Run()), "too few entries")

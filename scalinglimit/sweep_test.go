@@ -37,6 +37,7 @@ func sweptLPSA(k sl.Knobs) sl.LPSAModel {
 }
 
 func TestSweepMeetsTheClosedForm(t *testing.T) {
+	t.Parallel()
 	table := sl.Must(sl.Sweep(func(k sl.Knobs) sl.LimitBuilder { return sweptLimit(k).At(1, 2) },
 		sl.Among("step", 0.2, 0.5, 1), sl.LogBetween("noise", 0.5, 2).Points(3)).Run())
 	last, early := sl.Must(table.Column("MSE")), sl.Must(sl.Must(table.At(1)).Column("MSE"))
@@ -60,6 +61,7 @@ func TestSweepMeetsTheClosedForm(t *testing.T) {
 }
 
 func TestSweepKeepsWhatEachExperimentGives(t *testing.T) {
+	t.Parallel()
 	step, β := sl.Among("step", 0.3), sl.Among("β", 0.75)
 	at := sl.Must(sl.Sweep(sweptRuns, step).Run()).Rows[0].Knobs
 	compare := func(k sl.Knobs) sl.ComparisonBuilder {
@@ -103,6 +105,7 @@ func TestSweepKeepsWhatEachExperimentGives(t *testing.T) {
 }
 
 func TestSweepOutlivesFailedPoints(t *testing.T) {
+	t.Parallel()
 	dir, name := t.TempDir(), "=step"
 	sweep := sl.Sweep(func(k sl.Knobs) sl.Experiment {
 		switch τ := k.Get(name); τ {
@@ -140,6 +143,7 @@ func TestSweepOutlivesFailedPoints(t *testing.T) {
 }
 
 func TestSweepRefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	good, dir := sl.Sweep(sweptRuns, sweptSteps), filepath.Join(t.TempDir(), "new")
 	kept, huge := good.Remember(dir), sl.Between("step", 0, 1).Points(1_000_000)
 	median := func(p sl.Population) (sl.Curve, error) { return p.Quantile(0.5) }
@@ -193,6 +197,7 @@ func unfinishedRows(table *sl.SweepTable) int {
 }
 
 func TestSweepResumes(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -220,6 +225,7 @@ func TestSweepResumes(t *testing.T) {
 }
 
 func TestSweepRefusesAnothersDirectory(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	mine := sl.Sweep(sweptRuns, sweptSteps).Remember(dir)
 	table := sl.Must(mine.Run())
@@ -242,6 +248,7 @@ func TestSweepRefusesAnothersDirectory(t *testing.T) {
 }
 
 func TestSweepMendsItsIdentity(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	identity := filepath.Join(dir, "sweep.json")
 	sweep, count := countedSweep(dir, func(int64) {})
@@ -273,6 +280,7 @@ func TestSweepMendsItsIdentity(t *testing.T) {
 }
 
 func TestSweepLosesNothingWhenItCannotWrite(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	points, aside := filepath.Join(dir, "points"), filepath.Join(dir, "aside")
 	sweep, count := countedSweep(dir, func(count int64) {

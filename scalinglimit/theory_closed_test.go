@@ -10,6 +10,7 @@ import (
 )
 
 func TestAClosedSystemIsATheory(t *testing.T) {
+	t.Parallel()
 	model := func(rate float64) *blueprint {
 		return &blueprint{names: []string{mseName}, metric: mseMetric, theory: closedExactly(&ode.System{
 			Start:    []float64{3},

@@ -44,6 +44,7 @@ func init() {
 
 // The values are from a NumPy program that sums over every set of participants.
 func TestClientsMeetTheReference(t *testing.T) {
+	t.Parallel()
 	model := waveClients.LearningRate(0.1).LocalSteps(5)
 	for _, c := range []struct {
 		model sl.TrainModel
@@ -65,6 +66,7 @@ func TestClientsMeetTheReference(t *testing.T) {
 }
 
 func TestEveryClientIsLocalSGD(t *testing.T) {
+	t.Parallel()
 	var clients []sl.LPSAProblem
 	for k := range 5 {
 		from := slices.Index(waveOwners, k)
@@ -77,6 +79,7 @@ func TestEveryClientIsLocalSGD(t *testing.T) {
 }
 
 func TestOneClientIsTrain(t *testing.T) {
+	t.Parallel()
 	wide := sl.LeastSquares(waveRows.Slice(0, 3, 0, 4), waveTargets[:3]).Ridge(0.1)
 	for rows, plain := range map[int]sl.TrainModel{
 		50: sl.Train(waveProblem.Batch(4)).Momentum(0.9).Nesterov(),
@@ -96,6 +99,7 @@ func TestOneClientIsTrain(t *testing.T) {
 }
 
 func TestClientsAgreeWithNumPy(t *testing.T) {
+	t.Parallel()
 	var recorded map[string]struct{ Means, StdErrs []float64 }
 	err := json.Unmarshal(sl.Must(os.ReadFile("testdata/federated.json")), &recorded)
 	if err != nil {
@@ -136,6 +140,7 @@ func drawClients(t *rapid.T) sl.TrainModel {
 }
 
 func TestClientsMomentsMeetTheRuns(t *testing.T) {
+	t.Parallel()
 	const standardErrors = 5
 	property.Check(t, func(t *rapid.T) {
 		model := drawClients(t)
@@ -154,6 +159,7 @@ func TestClientsMomentsMeetTheRuns(t *testing.T) {
 }
 
 func TestClientsStableRateDividesGrowthFromRest(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(t *rapid.T) {
 		model := drawClients(t)
 		limit := sl.Must(model.LargestStableRate())
@@ -170,6 +176,7 @@ func TestClientsStableRateDividesGrowthFromRest(t *testing.T) {
 
 // With a large batch the runs are nearly certain, so they too grow just above the stable rate.
 func TestClientsStableRateMeetsTheRuns(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem.Batch(50)).Clients(waveOwners).ServerRate(2)
 	for _, model := range []sl.TrainModel{model.LocalEpochs(3), model.LocalSteps(1).Momentum(0.5)} {
 		limit := sl.Must(model.LargestStableRate())
@@ -184,6 +191,7 @@ func TestClientsStableRateMeetsTheRuns(t *testing.T) {
 }
 
 func TestClientsNameWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	model := waveClients.LearningRate(0.1)
 	wantError(t, errOf(sl.Train(waveProblem).LearningRate(0.1).LocalSteps(2).Simulate().At(1).Run()), "Clients", "not set")
 	wantError(t, errOf(model.Clients(nil).Simulate().At(1).Run()), "owners", "50")
@@ -201,6 +209,7 @@ func TestClientsNameWhatIsWrong(t *testing.T) {
 }
 
 func TestClientsTuneBeatsAGridAndKeepsWhatWasSet(t *testing.T) {
+	t.Parallel()
 	const rounds = 30
 	tuned := sl.Must(waveClients.Participants(2).Tune().Budget(rounds).Solve())
 	excess := func(m sl.TrainModel) float64 {
@@ -233,6 +242,7 @@ func TestClientsTuneBeatsAGridAndKeepsWhatWasSet(t *testing.T) {
 }
 
 func TestClientsReachCostsNoMoreThanAGrid(t *testing.T) {
+	t.Parallel()
 	const level, step, upload, round = 0.07, 1, 20, 50
 	rounds := make([]int, 200)
 	for i := range rounds {
@@ -261,6 +271,7 @@ func TestClientsReachCostsNoMoreThanAGrid(t *testing.T) {
 }
 
 func TestClientsMeasureWhatTheyCannotPredict(t *testing.T) {
+	t.Parallel()
 	problem := sl.Logistic(waveRows, waveLabels).Batch(4).Ridge(0.01)
 	model := sl.Train(problem).Clients(waveOwners).Participants(2).LocalEpochs(1).ControlVariates().ServerRate(1)
 	tuned := sl.Must(model.Tune().Budget(20).Solve())
@@ -279,6 +290,7 @@ func TestClientsMeasureWhatTheyCannotPredict(t *testing.T) {
 
 // A few local steps read few of a client's rows, so plain samples of them would miss a rare one.
 func TestClientsSamplesFindRareRows(t *testing.T) {
+	t.Parallel()
 	const rows, columns, clients = 40_000, 12, 400
 	r, owners := rand.New(rand.NewPCG(1, 2)), ownersOf(slices.Repeat([]int{rows / clients}, clients)...)
 	features, targets := mat.NewDense(rows, columns, nil), make([]float64, rows)
@@ -302,6 +314,7 @@ func TestClientsSamplesFindRareRows(t *testing.T) {
 
 // Every ordered draw of three rows from seven gives the exact mean loss after one round.
 func TestClientsShuffledStepsMeetEveryOrder(t *testing.T) {
+	t.Parallel()
 	const rate = 0.2
 	rows, targets := []float64{1, -0.5, 2.5, 0.3, 1.2, -1, 0.1}, []float64{1, 2, -6, 0, 1, 3, -1}
 	var want float64
@@ -324,6 +337,7 @@ func TestClientsShuffledStepsMeetEveryOrder(t *testing.T) {
 // An outlier counts most in the rare epoch whose short last batch holds it. With one column an epoch takes
 // x to keep·x + shift, and a sum over every such batch gives the exact moments of both.
 func TestClientsOutliersInAShortBatchMeetEveryOrder(t *testing.T) {
+	t.Parallel()
 	const count, batch, epochs, rate = 82, 80, 2, 0.3
 	rows, targets := make([]float64, count), make([]float64, count)
 	for i := range rows {
@@ -358,6 +372,7 @@ func TestClientsOutliersInAShortBatchMeetEveryOrder(t *testing.T) {
 
 // In a long epoch at a high rate only the last few rows count, and 8 samples seldom find an outlier there.
 func TestClientsWarnOfAnOutlierThatTheSamplesMiss(t *testing.T) {
+	t.Parallel()
 	const clients, rowsEach = 100, 1000
 	for outlier, warns := range map[float64]bool{0: false, 1e4: true} {
 		r, owners := rand.New(rand.NewPCG(1, 2)), ownersOf(slices.Repeat([]int{rowsEach}, clients)...)
@@ -377,6 +392,7 @@ func TestClientsWarnOfAnOutlierThatTheSamplesMiss(t *testing.T) {
 
 // Shuffling changes nothing where a round takes one row, so the exact rate is known.
 func TestClientsSampledStableRateHasAnError(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem).Clients(waveOwners).Participants(2).LocalSteps(1)
 	want, sampled := sl.Must(model.LargestStableRate()), sl.Must(model.Shuffle().Stability())
 	low, high := sampled.Rate-sampled.Error, sampled.Rate+sampled.Error
@@ -389,6 +405,7 @@ func TestClientsSampledStableRateHasAnError(t *testing.T) {
 // With one column, an epoch multiplies the mean square by a gain that turns only on which row is alone
 // in its last batch. One client is stable while the product of a round's gains is below 1.
 func TestClientsStableRateCountsEveryOutlierInEveryEpoch(t *testing.T) {
+	t.Parallel()
 	const unit = 1e3
 	for _, c := range []struct {
 		batch, long, steps int
@@ -422,6 +439,7 @@ func TestClientsStableRateCountsEveryOutlierInEveryEpoch(t *testing.T) {
 
 // With replacement each step multiplies the mean square by the mean of (1 − ηa²)², however many there are.
 func TestClientsStableRateCountsAnOutlierInEveryStep(t *testing.T) {
+	t.Parallel()
 	const count, long = 500_000, 100
 	column := slices.Repeat([]float64{1}, count)
 	column[7] = long
@@ -436,6 +454,7 @@ func TestClientsStableRateCountsAnOutlierInEveryStep(t *testing.T) {
 
 // One huge row, alone in a last batch once in 101 epochs, leaves this table's samples far apart.
 func TestClientsGiveNoBareStableRateThatIsInDoubt(t *testing.T) {
+	t.Parallel()
 	r, owners := rand.New(rand.NewPCG(1, 2)), slices.Repeat([]int{0, 1}, 101)
 	features, targets := mat.NewDense(len(owners), 2, nil), make([]float64, len(owners))
 	for i := range targets {
@@ -450,6 +469,7 @@ func TestClientsGiveNoBareStableRateThatIsInDoubt(t *testing.T) {
 }
 
 func TestClientsSayWhenRoundsRunOut(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(sl.LeastSquares(mat.NewDense(2, 1, []float64{1, 1}), []float64{1, 3})).Clients([]int{0, 1}).ServerRate(1)
 	tuned := sl.Must(model.LocalSteps(1).Participants(1).LearningRate(0.1).Tune().Costs(0, 0, 2).Budget(5_000_000).Solve())
 	wantNote(t, tuned.Notes, "spends only 2e+06 of the Budget")

@@ -17,6 +17,7 @@ func wideTraining() sl.TrainModel {
 }
 
 func TestTrainTellsAHiddenDirectionFromASingularTable(t *testing.T) {
+	t.Parallel()
 	on := func(entries ...float64) sl.TrainModel {
 		return sl.Train(sl.LeastSquares(mat.NewDense(3, 2, entries), []float64{1, -1, 2})).LearningRate(1e-18)
 	}
@@ -31,6 +32,7 @@ func TestTrainTellsAHiddenDirectionFromASingularTable(t *testing.T) {
 }
 
 func TestTrainRunsWarnNearInstability(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem)
 	limit := sl.Must(model.LargestStableRate())
 	at := func(share float64) *sl.TrainComparison {
@@ -44,11 +46,13 @@ func TestTrainRunsWarnNearInstability(t *testing.T) {
 }
 
 func TestTrainClosureWarnsSoonerOnAWideTable(t *testing.T) {
+	t.Parallel()
 	model := wideTraining()
 	wantNote(t, sl.Must(model.LearningRate(0.7*sl.Must(model.LargestStableRate())).Moments().Approximate().At(1).Solve()).Notes, "Above 1")
 }
 
 func TestTrainTunesAPerfectFitByItsSpeed(t *testing.T) {
+	t.Parallel()
 	model := wideTraining()
 	short, long := sl.Must(model.Tune().ByMoments().Budget(1e5).Solve()), sl.Must(model.Tune().Budget(1e9).Solve())
 	wantNote(t, long.Notes, "soonest")
@@ -61,6 +65,7 @@ func TestTrainTunesAPerfectFitByItsSpeed(t *testing.T) {
 }
 
 func TestTrainReachSeesABriefDip(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem.Batch(1024)).Momentum(0.99)
 	arrival := sl.Must(model.Reach(0.07).Batches(1024).Solve())
 	steps := make([]int, 2000)

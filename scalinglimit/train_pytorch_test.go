@@ -57,6 +57,7 @@ func wantPyTorchSteps(t *testing.T, recording []byte) {
 }
 
 func TestTrainMatchesPyTorch(t *testing.T) {
+	t.Parallel()
 	wantPyTorchSteps(t, sl.Must(os.ReadFile("testdata/pytorch/steps.json")))
 }
 
@@ -66,6 +67,7 @@ func planOf(model sl.TrainModel, steps int) *sl.TrainTuning {
 }
 
 func TestPlansPrintTheirConversions(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem.Ridge(0.01)).Shuffle().LearningRate(0.05)
 	torch, sklearn := sl.Must(planOf(model, 150).PyTorch()), sl.Must(planOf(model, 150).ScikitLearn())
 	for code, parts := range map[string][]string{
@@ -83,6 +85,7 @@ func TestPlansPrintTheirConversions(t *testing.T) {
 }
 
 func TestAModelIsRebuiltFromAFile(t *testing.T) {
+	t.Parallel()
 	problem, path := sl.Softmax(waveRows, waveClasses), filepath.Join(t.TempDir(), "runs.json")
 	run := func(m sl.TrainModel) *sl.TrainRuns { return sl.Must(m.Simulate().Trials(2).Epochs(3).Run()) }
 	model := sl.Train(problem.Batch(8).Ridge(0.1)).LearningRate(0.1).WarmUp(3).StepDecay(4, 1.0/3).CosineDecay(17).Start(sl.LogSpace(0.1, 1, 12))
@@ -105,6 +108,7 @@ func TestAModelIsRebuiltFromAFile(t *testing.T) {
 
 // On the rows of the identity, a step at the rate of the batch fits its rows and moves no other.
 func TestDropLastLeavesOutTheShortBatch(t *testing.T) {
+	t.Parallel()
 	const rows, batch = 10, 4
 	ones := slices.Repeat([]float64{1}, rows)
 	model := sl.Train(sl.LeastSquares(mat.NewDiagDense(rows, ones), ones).Batch(batch)).LearningRate(batch).Shuffle().DropLast()
@@ -118,6 +122,7 @@ func TestDropLastLeavesOutTheShortBatch(t *testing.T) {
 }
 
 func TestAccuracyIsPredictedAndMeasured(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(sl.Logistic(waveRows, highWaves).Ridge(0.01)).LearningRate(0.05).Test(waveRows.Slice(0, 20, 0, 4), highWaves[:20])
 	both := sl.Must(model.Compare().Trials(1000).At(0, 30, 300).Run())
 	for _, name := range []string{"accuracy", "test accuracy"} {
@@ -131,6 +136,7 @@ func TestAccuracyIsPredictedAndMeasured(t *testing.T) {
 }
 
 func TestWhatIsOnlyMeasuredSaysSo(t *testing.T) {
+	t.Parallel()
 	softmax := sl.Train(sl.Softmax(waveRows, waveClasses))
 	for setting, model := range map[string]sl.TrainModel{
 		"Adam": sl.Train(waveProblem).Adam(0.9, 0.999), "Softmax": softmax, "Logistic with Shuffle": sl.Train(sl.Logistic(waveRows, highWaves)).Shuffle(),
@@ -154,6 +160,7 @@ func TestWhatIsOnlyMeasuredSaysSo(t *testing.T) {
 
 // Adam is blind to a column's size, so it fits one that is too faint for the table's axes.
 func TestAdamFitsAFaintColumn(t *testing.T) {
+	t.Parallel()
 	features := mat.NewDense(2, 2, []float64{1e9, 0, 0, 1})
 	model := sl.Train(sl.LeastSquares(features, []float64{0, 1}).Batch(2)).Shuffle().Adam(0.9, 0.999).LearningRate(0.05)
 	loss := sl.Must(model.Simulate().Trials(1).At(0, 500).Run()).Loss().Values

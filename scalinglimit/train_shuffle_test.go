@@ -13,6 +13,7 @@ import (
 // Where all rows have one curvature the closure leaves nothing out, so it must give the mean over
 // every order. Each epoch here is two batches of 2 and a short one of 1.
 func TestShuffledMomentsAreExactForOneCurvature(t *testing.T) {
+	t.Parallel()
 	const rate, β = 0.3, 0.6
 	targets := []float64{1, 4, -2, 0.5, 7}
 	var meanLoss func(x, v float64, left []float64, sizes []int, taken []float64) float64
@@ -44,6 +45,7 @@ func TestShuffledMomentsAreExactForOneCurvature(t *testing.T) {
 }
 
 func TestShuffledMomentsFollowTheRuns(t *testing.T) {
+	t.Parallel()
 	const closure = 0.3 // on 50 rows, at a modest rate
 	model := sl.Train(waveProblem.Batch(5)).LearningRate(0.02).Momentum(0.5)
 	both := sl.Must(model.Shuffle().Compare().Trials(1000).At(30, 995, 1000).Run())
@@ -63,6 +65,7 @@ func TestShuffledMomentsFollowTheRuns(t *testing.T) {
 
 // The noise of rows that can be fitted exactly dies with the error, and leaves no floor.
 func TestShuffledMomentsOfAnExactFit(t *testing.T) {
+	t.Parallel()
 	problem := sl.LeastSquares(waveRows, mat.Col(nil, 1, waveRows))
 	both := sl.Must(sl.Train(problem).LearningRate(0.1).Shuffle().Compare().Trials(1000).At(300).Run())
 	predicted, measured := math.Log(both.Moments.ExcessLoss().Values[0]), math.Log(both.Runs.ExcessLoss().Values[0])

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTrainLeadsBackToTheTable(t *testing.T) {
+	t.Parallel()
 	const outlierLine = 42
 	text := "x,y\n"
 	for line := 2; line < 102; line++ {

@@ -23,6 +23,7 @@ func final(c sl.Curve) float64 { return c.Values[len(c.Values)-1] }
 
 // The values are from a NumPy program that applies the recursion one step at a time.
 func TestTrainMeetsTheReference(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		model sl.TrainModel
 		loss  []float64
@@ -65,6 +66,7 @@ func drawTraining(t *rapid.T) sl.TrainModel {
 }
 
 func TestTrainMomentsMatchSimulation(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		const trials = 600
 		model := drawTraining(r)
@@ -85,6 +87,7 @@ func TestTrainMomentsMatchSimulation(t *testing.T) {
 }
 
 func TestTrainIsStableJustBelowTheLargestRateAndNotAbove(t *testing.T) {
+	t.Parallel()
 	property.Check(t, func(r *rapid.T) {
 		model := drawTraining(r)
 		rate := sl.Must(model.LargestStableRate())
@@ -103,6 +106,7 @@ func TestTrainIsStableJustBelowTheLargestRateAndNotAbove(t *testing.T) {
 // With one column, and rows a = 1 and 2, the second moments of (e, v) obey a 4×4 map, whose spectral
 // radius is 1 at the edge. With one row the edge is that of Nesterov's method with no noise.
 func TestNesterovsStableRate(t *testing.T) {
+	t.Parallel()
 	for _, β := range []float64{0.3, 0.9, 0.999} {
 		on := func(rows ...float64) float64 {
 			return sl.Must(sl.Train(sl.LeastSquares(mat.NewDense(len(rows), 1, rows), rows)).Momentum(β).Nesterov().LargestStableRate())
@@ -123,6 +127,7 @@ func TestNesterovsStableRate(t *testing.T) {
 
 // On one row, (a·x − y)²/2 shrinks by a known factor at each step.
 func TestTrainSchedules(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(sl.LeastSquares(mat.NewDense(1, 1, []float64{1}), []float64{1})).LearningRate(0.5)
 	for _, c := range []struct {
 		model sl.TrainModel
@@ -147,6 +152,7 @@ func TestTrainSchedules(t *testing.T) {
 
 // One shuffled epoch at the rate 1/n averages the targets, whatever their order.
 func TestTrainShuffleTakesEachRowOnce(t *testing.T) {
+	t.Parallel()
 	ones := mat.NewDense(50, 1, slices.Repeat([]float64{1}, 50))
 	both := sl.Must(sl.Train(sl.LeastSquares(ones, waveTargets).Batch(5)).LearningRateFunc(func(n int) float64 { return 1 / float64(n) }).
 		Compare().Shuffle().Trials(5).At(5, 10, 20).Run())
@@ -157,6 +163,7 @@ func TestTrainShuffleTakesEachRowOnce(t *testing.T) {
 }
 
 func TestTrainNamesOutlyingRows(t *testing.T) {
+	t.Parallel()
 	features := mat.DenseCopyOf(waveRows)
 	floats.Scale(30, features.RawRowView(17))
 	model := sl.Train(sl.LeastSquares(features, waveTargets))
@@ -171,6 +178,7 @@ func TestTrainNamesOutlyingRows(t *testing.T) {
 }
 
 func TestTrainClosuresSaySoAndAreClose(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem)
 	exact, rough := sl.Must(model.LearningRate(0.05).Moments().At(1000).Solve()), sl.Must(model.LearningRate(0.05).Moments().Approximate().At(1000).Solve())
 	if wantNote(t, rough.Notes, "approximation"); exact.Approximate || !rough.Approximate || len(rough.Notes) != 1 {
@@ -187,6 +195,7 @@ func TestTrainClosuresSaySoAndAreClose(t *testing.T) {
 }
 
 func TestTrainOnSeparableLabels(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(sl.Logistic(mat.NewDense(3, 1, []float64{1, 2, -1}), []float64{1, 1, 0})).LearningRate(0.05)
 	both := sl.Must(model.Compare().At(100).Run())
 	wantAgreement(t, both.Gap(), 100, []float64{0}, 0.015*final(both.Runs.Loss()))
@@ -197,6 +206,7 @@ func TestTrainOnSeparableLabels(t *testing.T) {
 }
 
 func TestTrainTuneBeatsAGrid(t *testing.T) {
+	t.Parallel()
 	const samples = 400
 	tuned := sl.Must(sl.Train(waveProblem).Tune().Samples(samples).Batches(1, 8).Momenta(0, 0.9).Solve())
 	wantNear(t, "the promise", tuned.Value, final(sl.Must(tuned.Model.Moments().At(tuned.Steps).Solve()).ExcessLoss()), 1e-12)
@@ -217,6 +227,7 @@ func TestTrainTuneBeatsAGrid(t *testing.T) {
 }
 
 func TestTrainReach(t *testing.T) {
+	t.Parallel()
 	const level = 0.065
 	arrival := sl.Must(sl.Train(waveProblem).Reach(level).Batches(1, 4, 1000).Solve())
 	for i, batch := range arrival.Batches {
@@ -232,6 +243,7 @@ func TestTrainReach(t *testing.T) {
 }
 
 func TestTrainRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	spoilt := mat.DenseCopyOf(waveRows)
 	spoilt.Set(3, 2, math.NaN())
 	model := sl.Train(waveProblem).LearningRate(0.1)

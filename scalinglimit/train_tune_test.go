@@ -75,6 +75,7 @@ func bestOfGrid(problem sl.Problem, samples int, batches []int, rates []float64)
 }
 
 func TestTrainTuneByRunsMatchesAGridAndKeepsItsPromise(t *testing.T) {
+	t.Parallel()
 	const rows, epochs, trials = 100, 4, 100
 	for name, c := range map[string]struct {
 		problem sl.Problem
@@ -101,6 +102,7 @@ func TestTrainTuneByRunsMatchesAGridAndKeepsItsPromise(t *testing.T) {
 }
 
 func TestTrainSearchesAgreeOnBothRoads(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem.Batch(4)).Momentum(0.5)
 	exact, measured := sl.Must(model.Tune().Budget(200).Solve()), sl.Must(model.Tune().Budget(200).ByRuns().Solve())
 	truth := final(sl.Must(measured.Model.Moments().At(200).Solve()).ExcessLoss())
@@ -123,6 +125,7 @@ func TestTrainSearchesAgreeOnBothRoads(t *testing.T) {
 
 // With one column the excess loss is so skewed that a few runs dip below a level which their expectation never reaches.
 func TestTrainReachByRunsIsNotMisledByADip(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(40) {
 		model := sl.Train(sl.LeastSquares(noisyTable(seed, 13, 1, 0, 0.2, 0.5)).Batch(2))
 		ends := sl.Must(model.LearningRate(1).Moments().At(0).Solve())
@@ -137,6 +140,7 @@ func TestTrainReachByRunsIsNotMisledByADip(t *testing.T) {
 
 // With momentum the expected loss may swing below the level long before it stays there.
 func TestTrainReachByRunsTimesTheFirstSwing(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(8) {
 		model := sl.Train(sl.LeastSquares(noisyTable(seed, 13, 2, 0, 0.2, 0.5)).Batch(4)).Momentum(0.9)
 		ends := sl.Must(model.LearningRate(1).Moments().At(0).Solve())
@@ -147,6 +151,7 @@ func TestTrainReachByRunsTimesTheFirstSwing(t *testing.T) {
 }
 
 func TestTrainSearchesTakeTheCheaperRoad(t *testing.T) {
+	t.Parallel()
 	logistic := sl.Train(sl.Logistic(noisyTable(1, 60, 3, 2, 1, 3)))
 	for what, c := range map[string]struct {
 		search   sl.TrainTuneBuilder
@@ -181,6 +186,7 @@ func TestTrainTuneComparesSGDWithAdam(t *testing.T) {
 
 // A falling rate can bring back a run that has blown up, as it does here with the whole table for a batch.
 func TestTrainTuneChoosesNoRateThatDiverges(t *testing.T) {
+	t.Parallel()
 	features, targets := noisyTable(1, 50, 8, 0, 1, 1)
 	for _, batch := range []int{1, 50} {
 		tuned := sl.Must(sl.Train(sl.LeastSquares(features, targets).Batch(batch)).Shuffle().Tune().Epochs(30).Schedules().Solve())
@@ -193,6 +199,7 @@ func TestTrainTuneChoosesNoRateThatDiverges(t *testing.T) {
 
 // A few short runs may all miss an outlying row, which throws the others far off.
 func TestTrainTuneByRunsStaysStableInMeanSquare(t *testing.T) {
+	t.Parallel()
 	features, targets := noisyTable(1, 2000, 4, 0, 1, 1)
 	features.SetRow(7, []float64{300, -300, 300, 300})
 	model := sl.Train(sl.LeastSquares(features, targets))
@@ -203,6 +210,7 @@ func TestTrainTuneByRunsStaysStableInMeanSquare(t *testing.T) {
 
 // An outlying row spoils only the rare runs in which it falls in a late, short batch.
 func TestTrainTuneKeepsItsPromiseDespiteAnOutlier(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(4) {
 		features, targets := noisyTable(seed, 203, 4, 0, 1, 1)
 		features.Set(0, 1, 100)
@@ -217,6 +225,7 @@ func TestTrainTuneKeepsItsPromiseDespiteAnOutlier(t *testing.T) {
 
 // At wild rates most runs on separable classes end near 0, and a rare one makes the whole mean.
 func TestTrainTuneKeepsItsPromiseOnSeparableClasses(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(6) {
 		features, targets := noisyTable(seed, 60, 20, 2+int(seed%2), 1e3, 0)
 		tuned := sl.Must(sl.Train(sl.Softmax(features, targets)).Shuffle().Tune().Epochs(15).Batches(4, 16).Momenta(0, 0.9).Solve())
@@ -230,6 +239,7 @@ func TestTrainTuneKeepsItsPromiseOnSeparableClasses(t *testing.T) {
 
 // Across a wide margin, ever higher rates end ever lower, by many decades.
 func TestTrainTuneMatchesAGridOnSeparableClasses(t *testing.T) {
+	t.Parallel()
 	const rows, epochs, trials = 400, 10, 50
 	for seed := range uint64(3) {
 		features, labels := noisyTable(seed, rows, 8, 2, 1, 0)
@@ -250,6 +260,7 @@ func TestTrainTuneMatchesAGridOnSeparableClasses(t *testing.T) {
 
 // The search judges so long a table by a sample of its rows, here sorted by class. The promise is of them all.
 func TestTrainTuneKeepsItsPromiseOnManyRows(t *testing.T) {
+	t.Parallel()
 	features, classes := noisyTable(1, 20_000, 2, 3, 1, 1)
 	order := make([]int, len(classes))
 	floats.Argsort(classes, order)
@@ -262,6 +273,7 @@ func TestTrainTuneKeepsItsPromiseOnManyRows(t *testing.T) {
 
 // A few rows stand for the table on a run's way. An outlier among them would make every run seem to blow up.
 func TestTrainTuneDoesNotTakeAnOutlierForDivergence(t *testing.T) {
+	t.Parallel()
 	const rows = 40_000
 	features, targets := mat.NewDense(rows, 1, slices.Repeat([]float64{1}, rows)), slices.Repeat([]float64{1, 3}, rows/2)
 	targets[0] = 1e4
@@ -274,6 +286,7 @@ func TestTrainTuneDoesNotTakeAnOutlierForDivergence(t *testing.T) {
 
 // At a wild rate nearly all runs end at 0, and one row on the wrong side costs far more than a row in doubt.
 func TestTrainTuneAllowsForARareRunAtAWildRate(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(12) {
 		features, labels := noisyTable(seed, 200, 4, 2, 1e-3, 0)
 		for i, label := range labels {
@@ -289,6 +302,7 @@ func TestTrainTuneAllowsForARareRunAtAWildRate(t *testing.T) {
 }
 
 func TestTrainTuningHasOneShapeOnBothRoads(t *testing.T) {
+	t.Parallel()
 	search := sl.Train(randomSquares(1, 100, 6)).Tune().Samples(2000).Momenta().Batches(4)
 	exact, measured := sl.Must(search.ByMoments().Solve()), sl.Must(search.ByRuns().Solve())
 	wantVector(t, "the Course's steps", measured.Course.Times, exact.Course.Times, 0)
@@ -300,6 +314,7 @@ func TestTrainTuningHasOneShapeOnBothRoads(t *testing.T) {
 }
 
 func TestTrainTuneHoldsAPlanAgainstAConstantGuess(t *testing.T) {
+	t.Parallel()
 	rows := mat.NewDense(4, 1, []float64{1, 2, 3, 4})
 	entropy := -(0.75*math.Log(0.75) + 0.25*math.Log(0.25))
 	for _, c := range []struct {
@@ -323,6 +338,7 @@ func TestTrainTuneHoldsAPlanAgainstAConstantGuess(t *testing.T) {
 }
 
 func TestTrainReachMeasuresAdamOnSoftmax(t *testing.T) {
+	t.Parallel()
 	problem := sl.Softmax(noisyTable(1, 100, 4, 3, 1, 1))
 	level := 1.1 * sl.Must(sl.Train(problem).Shuffle().Tune().Epochs(20).Solve()).Loss
 	arrival := sl.Must(sl.Train(problem).Shuffle().Adam(0.9, 0.999).Reach(level).Solve())
@@ -339,6 +355,7 @@ func TestTrainReachMeasuresAdamOnSoftmax(t *testing.T) {
 }
 
 func TestTrainSearchesByRunsRefuseAndStop(t *testing.T) {
+	t.Parallel()
 	model := sl.Train(waveProblem).Shuffle()
 	adam := model.Adam(0.9, 0.999)
 	for words, err := range map[string]error{

@@ -35,6 +35,7 @@ func optimalError(start, t float64) float64 {
 }
 
 func TestTunedStepMatchesTheClosedForm(t *testing.T) {
+	t.Parallel()
 	for _, budget := range []float64{1, 10, 300} {
 		tuned := sl.Must(plain.Tune().StepSize(0.001, 4).Budget(budget).Solve())
 		τ, mse := bestConstantStep(1.1, budget)
@@ -48,6 +49,7 @@ func TestTunedStepMatchesTheClosedForm(t *testing.T) {
 }
 
 func TestTunedScheduleIsOptimal(t *testing.T) {
+	t.Parallel()
 	tuned := sl.Must(plain.Signal(sl.Point(1)).Tune().Schedule(0.01, 2).Samples(10_000, 1000).Solve())
 	wantNear(t, "the MSE over the optimum", tuned.Value/optimalError(2, 10), 1, 1e-4)
 	for i, time := range tuned.Schedule.Times {
@@ -57,6 +59,7 @@ func TestTunedScheduleIsOptimal(t *testing.T) {
 }
 
 func TestTuneOwnAlgorithm(t *testing.T) {
+	t.Parallel()
 	build := func(k sl.Knobs) sl.AlgorithmModel { return ownConstant(k.Get("rate")) }
 	τ, _ := bestConstantStep(2, 2)
 	wantNear(t, "the rate", sl.Must(sl.Tune(build, sl.Between("rate", 0.1, 1)).Budget(2).Solve()).Get("rate"), τ, 1e-3)
@@ -69,6 +72,7 @@ func TestTuneOwnAlgorithm(t *testing.T) {
 }
 
 func TestTuneChoosesAmongValleys(t *testing.T) {
+	t.Parallel()
 	// The noise has a broad valley at 0.25, and a deeper but narrow one at 0.83.
 	noise := func(x float64) float64 { return min(0.6+4*(x-0.25)*(x-0.25), 0.5+150*(x-0.83)*(x-0.83)) }
 	tuned := sl.Must(sl.Tune(func(k sl.Knobs) sl.RegressionModel { return plain.Noise(noise(k.Get("x"))) }, sl.Between("x", 0, 1)).Budget(5).Solve())
@@ -77,6 +81,7 @@ func TestTuneChoosesAmongValleys(t *testing.T) {
 }
 
 func TestTuneSaysWhatLimitsIt(t *testing.T) {
+	t.Parallel()
 	edge := sl.Must(plain.Tune().StepSize(0.5, 1).Budget(10).Solve())
 	wantNear(t, "the step size", edge.Get("StepSize"), 0.5, 0)
 	wantNote(t, edge.Notes, "end of its range")
@@ -89,6 +94,7 @@ func TestTuneSaysWhatLimitsIt(t *testing.T) {
 }
 
 func TestTuneForDetection(t *testing.T) {
+	t.Parallel()
 	// With no penalty the rate rises with the mean of a nonzero entry's estimate over its spread.
 	separation := func(τ float64) float64 {
 		lag := math.Exp(-5 * τ)
@@ -100,6 +106,7 @@ func TestTuneForDetection(t *testing.T) {
 }
 
 func TestSimulationConfirmsTheTunedModels(t *testing.T) {
+	t.Parallel()
 	const n, trials = 1000, 20
 	confirm := func(tuning *sl.Tuning, tuned, untuned sl.Model) {
 		t.Helper()
@@ -117,6 +124,7 @@ func TestSimulationConfirmsTheTunedModels(t *testing.T) {
 }
 
 func TestTuneRefusesBadSettings(t *testing.T) {
+	t.Parallel()
 	good := plain.Tune().StepSize(0.1, 1).Budget(1)
 	by := func(f func(sl.Knobs) sl.RegressionModel, knobs ...sl.Knob) sl.TuneBuilder[sl.RegressionModel] {
 		return sl.Tune(f, knobs...).Budget(1)
@@ -141,12 +149,14 @@ func TestTuneRefusesBadSettings(t *testing.T) {
 }
 
 func TestTuneTakesAModelOfAnyType(t *testing.T) {
+	t.Parallel()
 	typed := sl.Must(plain.Tune().StepSize(0.1, 1).Budget(1).Solve())
 	untyped := sl.Must(sl.Tune(func(sl.Knobs) sl.Model { return plain }).StepSize(0.1, 1).Budget(1).Solve())
 	wantNear(t, "the step size", untyped.Get("StepSize"), typed.Get("StepSize"), 0)
 }
 
 func TestKnobGrids(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		knob sl.Knob
 		want []float64
@@ -175,6 +185,7 @@ func manyValues(count int) []float64 {
 
 // With no penalty the estimate given ξ is Gaussian, so a sum over all million entries is the truth.
 func TestMillionValuesAreWithinTheEstimate(t *testing.T) {
+	t.Parallel()
 	values := manyValues(1_000_000)
 	signal := sl.Empirical(values)
 	limit := sl.Must(plain.Signal(signal).Limit().At(4).Tolerance(1e-4).Solve())

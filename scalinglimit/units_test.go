@@ -49,6 +49,7 @@ func (u units) own() sl.AlgorithmModel {
 func (u units) mse(t float64) float64 { return u.length * u.length * plainMSE(u.τ, u.σ, 1, t) }
 
 func TestLimitInAnyUnits(t *testing.T) {
+	t.Parallel()
 	inAnyUnits(t, 10, func(u units) (got, err, want float64) {
 		mse := sl.Must(u.own().Limit().At(8 * u.time).Solve()).MSE()
 		return mse.Values[0], mse.Error[0], u.mse(8)
@@ -68,6 +69,7 @@ func TestLimitInAnyUnits(t *testing.T) {
 }
 
 func TestSteadyInAnyUnits(t *testing.T) {
+	t.Parallel()
 	inAnyUnits(t, 6, func(u units) (got, err, want float64) {
 		steady := sl.Must(u.own().Limit().Steady())
 		return steady.MSE(), steady.MetricError(), u.mse(1e9)
@@ -80,6 +82,7 @@ func TestSteadyInAnyUnits(t *testing.T) {
 }
 
 func TestReachInAnyUnits(t *testing.T) {
+	t.Parallel()
 	inAnyUnits(t, 2, func(u units) (got, err, want float64) {
 		u.σ /= 2 // so that the MSE falls
 		arrival := sl.Must(sl.Reach(u.own()).MSE(u.mse(2)).Solve())
@@ -88,6 +91,7 @@ func TestReachInAnyUnits(t *testing.T) {
 }
 
 func TestTuneInAnyUnits(t *testing.T) {
+	t.Parallel()
 	inAnyUnits(t, 1, func(u units) (got, err, want float64) {
 		tuned := sl.Must(sl.Tune(func(k sl.Knobs) sl.AlgorithmModel {
 			u := u
@@ -106,6 +110,7 @@ func TestTuneInAnyUnits(t *testing.T) {
 }
 
 func TestCriticalInAnyUnits(t *testing.T) {
+	t.Parallel()
 	inAnyUnits(t, 0, func(u units) (got, err, want float64) {
 		critical := sl.Must(sl.Critical(sl.Stability, func(k sl.Knobs) sl.AlgorithmModel {
 			u := u
