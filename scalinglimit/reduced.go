@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/online"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/reduced"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/progress"
 )
@@ -30,15 +29,13 @@ type reduction struct {
 
 func (r reduction) at(n int, laws sampleLaws) (*trialPlan, error) { return r.plan(n, laws) }
 
-func normal(law online.Law) bool { return law.Draw == nil && !law.Rademacher }
-
 // reduction returns the simulation's reduced algorithm, or says why it has none.
 func (s *simulation) reduction() (reduction, error) {
 	model, ok := s.model.(reducibleModel)
 	if !ok {
 		return reduction{}, fmt.Errorf("%s acts on each coordinate", s.blueprint.parameters.Model)
 	}
-	if !normal(s.laws.inputs) {
+	if !s.laws.inputs.Normal() {
 		return reduction{}, fmt.Errorf("Inputs is %s, and only Gaussian inputs look the same in every direction", s.inputs)
 	}
 	return model.reduce(s.blueprint)

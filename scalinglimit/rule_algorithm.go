@@ -20,7 +20,7 @@ func (a ruleAlgorithm) at(n int, laws sampleLaws) (*trialPlan, error) {
 
 // start checks the laws, and returns rows whose dot products are the first overlaps.
 func (a ruleAlgorithm) start(laws sampleLaws) ([][]float64, error) {
-	if !normal(laws.noise) {
+	if !laws.noise.Normal() {
 		return nil, errors.New("NoiseShape does not apply to a Rule, whose Update draws its own noise: use the Sample's Draw")
 	}
 	return committee.Gram(a.Gram).Factor()

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 )
 
 const (
@@ -27,9 +28,7 @@ func RandomStart(students, teachers int, length float64, source *rand.Rand) Gram
 		if a >= students {
 			v[a] = 1
 		} else {
-			for i := range v {
-				v[i] = source.NormFloat64()
-			}
+			random.FillNormal(v, source)
 			floats.Scale(length/floats.Norm(v, 2), v)
 		}
 		for b, other := range vectors[:a+1] {

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 )
 
 // Integrand is a function with several values, and the law of its arguments.
@@ -59,18 +61,14 @@ func (f *Integrand) Draw(p *Point, source *rand.Rand) {
 	for i, chances := range f.Chances {
 		p.Outcomes[i] = outcomeAt(chances, source.Float64())
 	}
-	for i := range p.Z {
-		p.Z[i] = source.NormFloat64()
-	}
+	random.FillNormal(p.Z, source)
 	f.correlate(p, 0)
 }
 
 // drawGiven moves Z to a random place at which one variable, whose deviation is not 0, has a value.
 func (f *Integrand) drawGiven(p *Point, variable int, value float64, source *rand.Rand) {
 	row := f.Factor[variable]
-	for i := range p.Z {
-		p.Z[i] = source.NormFloat64()
-	}
+	random.FillNormal(p.Z, source)
 	floats.AddScaled(p.Z, (value-dot(row, p.Z))/dot(row, row), row)
 	f.correlate(p, 0)
 }

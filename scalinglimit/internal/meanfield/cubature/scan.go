@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 )
 
 const (
@@ -54,10 +56,7 @@ func (f *Integrand) sweepingDirection(source *rand.Rand) (best []float64) {
 	const tries = 8
 	fastest := -1.0
 	for range tries {
-		direction := make([]float64, len(f.Factor))
-		for i := range direction {
-			direction[i] = source.NormFloat64()
-		}
+		direction := random.FillNormal(make([]float64, len(f.Factor)), source)
 		floats.Scale(1/floats.Norm(direction, 2), direction)
 		slowest := 1.0
 		for _, row := range f.Factor {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -22,11 +23,7 @@ func NewColumns(count, length int) Columns { return Columns{make([]float64, coun
 
 // NormalColumns returns count vectors of standard normals.
 func NormalColumns(count, length int, source *rand.Rand) Columns {
-	c := NewColumns(count, length)
-	for i := range c.Data {
-		c.Data[i] = source.NormFloat64()
-	}
-	return c
+	return Columns{random.FillNormal(make([]float64, count*length), source), length}
 }
 
 // Count is the number of vectors.

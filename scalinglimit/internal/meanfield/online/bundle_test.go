@@ -30,7 +30,7 @@ func TestSubspaceIsItsPlainRecursion(t *testing.T) {
 		p := Subspace{StepSize: constant(τ), SNRs: snrs, Features: features, Penalty: penalty}.Prepared()(Columns{slices.Clone(start), n}, key)
 		p.Advance(steps)
 
-		x, sample, noise := mat.NewDense(k, n, slices.Clone(start)), plainSamples(n, key), Law{}.scalars(key)
+		x, sample, noise := mat.NewDense(k, n, slices.Clone(start)), plainSamples(n, key), Law{}.Scalars(key)
 		for range steps {
 			y := sample()
 			for j, ω := range snrs {
@@ -60,7 +60,7 @@ func TestNetworkIsItsPlainRecursion(t *testing.T) {
 	p := Network{Students: students, Activation: math.Sincos, StepSize: constant(τ), Noise: σ}.Start(Columns{slices.Clone(start.Data), n}, key)
 	p.Advance(steps)
 
-	units, sample, noise := start.All(), plainSamples(n, key), Law{}.scalars(key)
+	units, sample, noise := start.All(), plainSamples(n, key), Law{}.Scalars(key)
 	for range steps {
 		a, gap := sample(), σ*noise()
 		floats.Scale(1/math.Sqrt(n), a)

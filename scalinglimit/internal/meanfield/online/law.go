@@ -13,8 +13,11 @@ type Law struct {
 	Draw       func(*rand.Rand) float64
 }
 
-// scalars returns a function that makes one draw of a trial's noise.
-func (l Law) scalars(key random.Key) func() float64 {
+// Normal reports whether the law is Gaussian.
+func (l Law) Normal() bool { return l.Draw == nil && !l.Rademacher }
+
+// Scalars returns a function that makes one draw of a trial's noise.
+func (l Law) Scalars(key random.Key) func() float64 {
 	source := key.Rand(random.Noise)
 	switch {
 	case l.Draw != nil:

@@ -34,7 +34,7 @@ func (l Linear) Start(x, signal []float64, key random.Key) Tracker {
 	if drifts {
 		signal = slices.Clone(signal)
 	}
-	p := &linear{model: l, x: x, signal: signal, eta: l.Penalty.shrink(n), noise: l.NoiseLaw.scalars(key), coin: key.Rand(random.Coin)}
+	p := &linear{model: l, x: x, signal: signal, eta: l.Penalty.shrink(n), noise: l.NoiseLaw.Scalars(key), coin: key.Rand(random.Coin)}
 	p.pass = newPass(x, signal, l.Inputs, key, func(s *vector.Span) sums {
 		gap, target := vector.Predict(s, p.gain, &p.eta)
 		return sums{gap, target}

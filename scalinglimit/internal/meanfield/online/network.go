@@ -23,7 +23,7 @@ type Network struct {
 func (m Network) Start(units Columns, key random.Key) Process {
 	fill := m.Inputs.vectors(key)
 	p := &network{
-		bundle: newBundle(units), model: m, noise: m.NoiseLaw.scalars(key), gains: make([]float64, units.Count()),
+		bundle: newBundle(units), model: m, noise: m.NoiseLaw.Scalars(key), gains: make([]float64, units.Count()),
 		draw: func(block []float32, _ int) { fill(block) },
 	}
 	p.step(p.gains, p.draw)

@@ -32,7 +32,7 @@ func (p PCA) Start(x, signal []float64, key random.Key) Process {
 		model: p,
 		x:     x,
 		eta:   p.Penalty.shrink(n),
-		noise: p.NoiseLaw.scalars(key),
+		noise: p.NoiseLaw.Scalars(key),
 		state: make([]float64, len(x)),
 		scale: 1,
 	}

@@ -100,7 +100,7 @@ func checkAgainst(t *testing.T, alg algorithm, law Law, begin func([]float64) []
 		x, signal := problem(n)
 		want, shared := begin(slices.Clone(x)), slices.Clone(signal)
 		process := alg.Start(x, shared, key)
-		inputs, noise := inputsOf(law, key, n), law.scalars(key)
+		inputs, noise := inputsOf(law, key, n), law.Scalars(key)
 		narrow, a := make([]float32, n), make([]float64, n)
 		for k := range 12 {
 			if got := process.State(); !floats.EqualApprox(got, want, 1e-12) {

@@ -22,7 +22,7 @@ type Regression struct {
 // Start begins a trial at x, which it keeps and overwrites. It only reads
 // signal, which must be as long as x.
 func (r Regression) Start(x, signal []float64, key random.Key) Process {
-	p := &regression{model: r, x: x, eta: r.Penalty.shrink(float64(len(x))), noise: r.NoiseLaw.scalars(key)}
+	p := &regression{model: r, x: x, eta: r.Penalty.shrink(float64(len(x))), noise: r.NoiseLaw.Scalars(key)}
 	p.pass = newPass(x, signal, r.Inputs, key, func(s *vector.Span) sums {
 		return sums{dot: vector.Regress(s, p.gain, &p.eta)}
 	})

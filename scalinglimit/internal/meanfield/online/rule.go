@@ -28,7 +28,7 @@ func (r Rule) Start(x []float64, key random.Key) Process {
 		sample: Sample{X: x, Inputs: make([]float64, len(x)), Rand: key.Rand(random.Coin)},
 		drawn:  make([]float32, len(x)),
 		inputs: r.Inputs.vectors(key),
-		noise:  r.NoiseLaw.scalars(key),
+		noise:  r.NoiseLaw.Scalars(key),
 	}
 }
 

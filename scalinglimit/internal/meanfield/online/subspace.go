@@ -47,7 +47,7 @@ func (m Subspace) start(x Columns, features [][]float32, key random.Key) Process
 		bundle: newBundle(x), model: m, features: features, spare: NewColumns(k, x.Length), whitener: newWhitener(k),
 		penalized: m.Penalty.Custom != nil || m.Penalty.L1 != 0 || m.Penalty.Tanh != 0 || m.Penalty.Ridge != 0,
 		mixing:    matrix.Identity(k), condition: 1, fields: make([]float64, k), gains: make([]float64, k), spikes: make([]float32, k),
-		fill: m.Inputs.vectors(key), noise: m.NoiseLaw.scalars(key),
+		fill: m.Inputs.vectors(key), noise: m.NoiseLaw.Scalars(key),
 	}
 	p.draw = p.drawBlock
 	p.step(p.gains, p.draw)

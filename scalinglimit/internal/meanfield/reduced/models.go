@@ -44,15 +44,10 @@ type scalars struct {
 }
 
 func newScalars(law online.Law, key random.Key) scalars {
-	source := key.Rand(random.Noise)
-	switch {
-	case law.Draw != nil:
-		return scalars{other: func() float64 { return law.Draw(source) }}
-	case law.Rademacher:
-		return scalars{other: func() float64 { return float64(2*source.IntN(2) - 1) }}
-	default:
+	if law.Normal() {
 		return scalars{normals: newNormals(key, random.Noise)}
 	}
+	return scalars{other: law.Scalars(key)}
 }
 
 func (s scalars) draw() float64 {

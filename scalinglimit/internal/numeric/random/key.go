@@ -40,3 +40,11 @@ func (k Key) Rand(p Purpose) *rand.Rand {
 	binary.LittleEndian.PutUint64(seed[24:], uint64(k.Part))
 	return rand.New(rand.NewChaCha8(seed))
 }
+
+// FillNormal overwrites dst with standard normals, drawn one by one, and returns it.
+func FillNormal(dst []float64, source *rand.Rand) []float64 {
+	for i := range dst {
+		dst[i] = source.NormFloat64()
+	}
+	return dst
+}
