@@ -6,7 +6,9 @@ import (
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/committee"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/online"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
 // observingNodes is the quadrature for the error of a run, which is needed only at recorded times.
@@ -52,8 +54,8 @@ type networkProcess struct {
 
 func (p *networkProcess) Averages() []float64 {
 	state := p.State()
-	vectors := online.Columns{Data: state, Length: len(state) / len(p.gram)}
-	vectors.Overlaps(p.gram, vectors)
+	units := matrix.View(state, len(state)/len(p.gram))
+	vector.Overlaps(p.gram, units, units, vector.EvenMean)
 	values, _ := committee.Averages(p.activation, p.gram, p.students)
 	return values
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/online"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/subspace"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
 // maxVectorEntries bounds the entries of all the vectors of one trial.
@@ -50,7 +52,7 @@ func (a *subspaceAlgorithm) at(n int, laws sampleLaws) (*trialPlan, error) {
 	rule := online.Subspace{StepSize: a.StepSize, SNRs: a.SNRs, Features: features, Inputs: laws.inputs, NoiseLaw: laws.noise, Penalty: a.penalty.form}.Prepared()
 	plan.begin = func(key random.Key) (process, error) {
 		x := online.NormalColumns(k, n, key.Rand(random.Start))
-		a.Lean(x.All(), features, subspace.EvenMean)
+		a.Lean(x.All(), features, vector.EvenMean)
 		return &subspaceProcess{rule(x, key), features, make([]float64, n)}, nil
 	}
 	return plan, nil
@@ -71,14 +73,15 @@ type subspaceProcess struct {
 }
 
 func (p *subspaceProcess) estimates() [][]float64 {
-	return online.Columns{Data: p.Process.State(), Length: len(p.lengths)}.All()
+	return matrix.View(p.Process.State(), len(p.lengths))
 }
 
 // State is the length of each coordinate's estimates.
 func (p *subspaceProcess) State() []float64 { return subspace.Lengths(p.lengths, p.estimates()) }
 
 func (p *subspaceProcess) Averages() []float64 {
-	return subspace.Averages(subspace.Mean(subspace.EvenMean).Overlaps(nil, p.estimates(), p.features))
+	k := len(p.features)
+	return subspace.Averages(vector.Overlaps(matrix.New(k, k), p.estimates(), p.features, vector.EvenMean))
 }
 
 // odd reports whether the penalty treats x and −x alike.

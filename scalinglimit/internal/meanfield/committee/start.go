@@ -9,6 +9,7 @@ import (
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
 const (
@@ -20,23 +21,16 @@ const (
 
 // RandomStart returns the Gram matrix of orthonormal teachers, and of students of one length in random directions.
 func RandomStart(students, teachers int, length float64, source *rand.Rand) Gram {
-	vectors := make([][]float64, students+teachers)
-	c := NewGram(len(vectors))
-	for a := range vectors {
-		v := make([]float64, randomDimension)
-		vectors[a] = v
+	vectors := matrix.New(students+teachers, randomDimension)
+	for a, v := range vectors {
 		if a >= students {
 			v[a] = 1
 		} else {
 			random.FillNormal(v, source)
 			floats.Scale(length/floats.Norm(v, 2), v)
 		}
-		for b, other := range vectors[:a+1] {
-			c[a][b] = floats.Dot(v, other)
-			c[b][a] = c[a][b]
-		}
 	}
-	return c
+	return vector.Overlaps(NewGram(len(vectors)), vectors, vectors, floats.Dot)
 }
 
 // Largest is the largest squared length.

@@ -35,14 +35,8 @@ func (c Columns) At(j int) []float64 { return c.Data[j*c.Length : (j+1)*c.Length
 // All returns the vectors.
 func (c Columns) All() [][]float64 { return matrix.View(c.Data, c.Length) }
 
-// Overlaps sets out[i][j] to the mean product of vector i with the other's vector j.
-func (c Columns) Overlaps(out [][]float64, other Columns) {
-	for i, row := range out {
-		for j := range row {
-			row[j] = vector.Dot(c.At(i), other.At(j)) / float64(c.Length)
-		}
-	}
-}
+// Overlap is the mean product of two of the vectors.
+func (c Columns) Overlap(i, j int) float64 { return vector.EvenMean(c.At(i), c.At(j)) }
 
 // Mix sets each vector i to Σⱼ weights[i][j] times the other's vector j.
 func (c Columns) Mix(weights [][]float64, other Columns) {
@@ -100,7 +94,7 @@ func newWhitener(count int) *whitener {
 func (w *whitener) of(c Columns) [][]float64 {
 	for i, row := range w.gram {
 		for j := range i + 1 {
-			row[j] = vector.Dot(c.At(i), c.At(j)) / float64(c.Length)
+			row[j] = c.Overlap(i, j)
 			w.gram[j][i] = row[j]
 		}
 	}

@@ -156,8 +156,6 @@ func (v *vectors) Draw(input int, fields []float64) {
 	}
 }
 
-func (v *vectors) Overlap(i, j int) float64 { return vector.Dot(v.At(i), v.At(j)) / float64(v.Length) }
-
 func (v *vectors) Move(gains [][]float64, transfers []reduced.Transfer) {
 	n := float64(v.Length)
 	for _, t := range transfers {

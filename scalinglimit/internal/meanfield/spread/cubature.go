@@ -3,11 +3,13 @@ package spread
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
 // Cubature is a rule for the mean over independent standard normals.
@@ -61,18 +63,11 @@ func (c *Cubature) fillHalton(row []float64, base int) {
 	floats.AddConst(place/2, row)
 }
 
-// whiten gives the points mean 0 and the identity as covariance, by Gram and Schmidt's method.
+// whiten gives the points mean 0 and the identity as covariance: it makes them orthonormal, after the constant 1.
 func (c *Cubature) whiten() {
-	weighted := make([]float64, len(c.Weights))
-	for j, row := range c.Points {
-		floats.AddConst(-floats.Dot(row, c.Weights), row)
-		floats.MulTo(weighted, row, c.Weights)
-		for _, earlier := range c.Points[:j] {
-			floats.AddScaled(row, -floats.Dot(weighted, earlier), earlier)
-		}
-		floats.MulTo(weighted, row, c.Weights)
-		floats.Scale(1/math.Sqrt(floats.Dot(weighted, row)), row)
-	}
+	one, weighted := slices.Repeat([]float64{1}, len(c.Weights)), make([]float64, len(c.Weights))
+	mean := func(a, b []float64) float64 { return vector.Dot(floats.MulTo(weighted, a, c.Weights), b) }
+	vector.Orthonormalize(c.Points, [][]float64{one}, mean)
 }
 
 // Turn shuffles and mirrors the normals, so that the errors of successive uses cancel.

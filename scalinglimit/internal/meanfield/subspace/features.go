@@ -11,49 +11,10 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
-// A Mean is the mean over the coordinates of a·b.
-type Mean func(a, b []float64) float64
-
-// EvenMean is the Mean of coordinates that count alike.
-func EvenMean(a, b []float64) float64 { return vector.Dot(a, b) / float64(len(a)) }
-
-// Overlaps sets the matrix to the overlaps of some vectors with others, and returns it.
-func (mean Mean) Overlaps(out Matrix, vectors, others [][]float64) Matrix {
-	if out == nil {
-		out = zeros(len(vectors))
-	}
-	for i, row := range out {
-		for j := range row {
-			row[j] = mean(vectors[i], others[j])
-		}
-	}
-	return out
-}
-
-// Orthonormalize works by Gram and Schmidt, after some vectors that are orthonormal already.
-// It reports whether the vectors were independent.
-func (mean Mean) Orthonormalize(vectors, earlier [][]float64) bool {
-	const dependent = 1e-12 // a vector that keeps less of its square has lost most of its digits
-	for i, v := range vectors {
-		before := mean(v, v)
-		for _, others := range [][][]float64{earlier, vectors[:i]} {
-			for _, other := range others {
-				vector.AddScaled(v, -mean(v, other), other)
-			}
-		}
-		square := mean(v, v)
-		if !(square > dependent*before) {
-			return false
-		}
-		floats.Scale(1/math.Sqrt(square), v)
-	}
-	return true
-}
-
 // Lean turns random vectors into orthonormal ones whose overlaps with the features are exactly Start.
 // With z orthonormal and orthogonal to the features, x = Pξ + Lz, where LL′ = I − PP′.
-func (o *Oja) Lean(x, features [][]float64, mean Mean) {
-	mean.Orthonormalize(x, features)
+func (o *Oja) Lean(x, features [][]float64, mean vector.Mean) {
+	vector.Orthonormalize(x, features, mean)
 	rest := zeros(len(x))
 	for i, row := range rest {
 		for l := range row {
@@ -123,7 +84,7 @@ func Features(values []float64, k int, source *rand.Rand) (features [][]float64,
 				features[j][to] = feature[from]
 			}
 		}
-		if Mean(EvenMean).Orthonormalize(features, nil) {
+		if vector.Orthonormalize(features, nil, vector.EvenMean) {
 			return features, lengths
 		}
 	}

@@ -66,7 +66,7 @@ func (p *Penalized) dynamics(size int) particles.Dynamics {
 // measureOverlaps sets P from the cloud, and returns it.
 func (s *mover) measureOverlaps(c *particles.Cloud) Matrix {
 	if !s.Separate {
-		return Mean(c.Mean).Overlaps(s.overlaps, c.State[:s.rank], c.State[s.rank:])
+		return vector.Overlaps(s.overlaps, c.State[:s.rank], c.State[s.rank:], c.Mean)
 	}
 	for j, row := range s.overlaps {
 		if s.Start[j][j] != 0 { // or else it stays 0, which rounding would not
@@ -106,10 +106,10 @@ func (s *mover) move(moves [][]float64, c *particles.Cloud, t, h float64, dW [][
 // orthogonal in law, and to mix them would pass chance from one to another.
 func (p *Penalized) orthonormalize(c *particles.Cloud, vectors [][]float64) {
 	if !p.Separate {
-		Mean(c.Mean).Orthonormalize(vectors, nil)
+		vector.Orthonormalize(vectors, nil, c.Mean)
 		return
 	}
 	for j := range vectors {
-		Mean(c.Mean).Orthonormalize(vectors[j:j+1], nil)
+		vector.Orthonormalize(vectors[j:j+1], nil, c.Mean)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/measure"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
 // A feature's overlap is at rest where P² = (ω − τ/2)/(ω(1 + τ/2)), and so is any rotation of the estimates.
@@ -36,7 +37,7 @@ func TestAFirstCloudHasItsLawsMomentsAndTheStartsOverlaps(t *testing.T) {
 		}
 	}
 	system.Prepare(c)
-	for i, row := range Mean(c.Mean).Overlaps(nil, c.State[:2], c.State[2:4]) {
+	for i, row := range vector.Overlaps(zeros(2), c.State[:2], c.State[2:4], c.Mean) {
 		if !floats.EqualApprox(row, p.Start[i], 1e-12) {
 			t.Errorf("estimate %d has the overlaps %g, want %g", i+1, row, p.Start[i])
 		}
