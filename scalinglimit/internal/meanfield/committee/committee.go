@@ -100,10 +100,8 @@ func entries(students, units int) (all []entry) {
 			all = append(all, entry{k, m})
 		}
 	}
-	for k := range students {
-		for l := k; l < students; l++ {
-			all = append(all, entry{k, l})
-		}
+	for _, pair := range matrix.Pairs(students) {
+		all = append(all, entry{pair[0], pair[1]})
 	}
 	return all
 }

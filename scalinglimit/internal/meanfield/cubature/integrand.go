@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 )
 
@@ -69,14 +70,14 @@ func (f *Integrand) Draw(p *Point, source *rand.Rand) {
 func (f *Integrand) drawGiven(p *Point, variable int, value float64, source *rand.Rand) {
 	row := f.Factor[variable]
 	random.FillNormal(p.Z, source)
-	floats.AddScaled(p.Z, (value-dot(row, p.Z))/dot(row, row), row)
+	floats.AddScaled(p.Z, (value-matrix.ShortDot(row, p.Z))/matrix.ShortDot(row, row), row)
 	f.correlate(p, 0)
 }
 
 // Decorrelate sets U from Z as if its variables were independent, which makes the point Impossible.
 func (f *Integrand) Decorrelate(p *Point) {
 	for i, row := range f.Factor {
-		p.U[i] = p.Z[i] * math.Sqrt(dot(row, row))
+		p.U[i] = p.Z[i] * math.Sqrt(matrix.ShortDot(row, row))
 	}
 	p.Impossible = true
 }
@@ -84,7 +85,7 @@ func (f *Integrand) Decorrelate(p *Point) {
 // correlate brings U up to date with Z, from an axis on.
 func (f *Integrand) correlate(p *Point, from int) {
 	for i := from; i < len(p.U); i++ {
-		p.U[i] = dot(f.Factor[i][:i+1], p.Z)
+		p.U[i] = matrix.ShortDot(f.Factor[i][:i+1], p.Z)
 	}
 }
 
@@ -127,12 +128,4 @@ func outcomeAt(chances []float64, level float64) int {
 		}
 	}
 	return len(chances) - 1
-}
-
-// dot is for lists too short for a kernel. The second may be the longer.
-func dot(a, b []float64) (sum float64) {
-	for i, value := range a {
-		sum += value * b[i]
-	}
-	return sum
 }

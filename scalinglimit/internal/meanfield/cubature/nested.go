@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 )
 
 const (
@@ -127,7 +129,7 @@ func (n *Nested) add(axis int, weight, used float64, sums tally) {
 		n.addRough(axis, weight, used, sums)
 	default:
 		row, r := n.f.Factor[axis], &n.ladder[n.rungs[axis]]
-		center := dot(row[:axis], n.point.Z)
+		center := matrix.ShortDot(row[:axis], n.point.Z)
 		for i, z := range r.nodes {
 			far := used
 			if !r.polynomial {
@@ -143,7 +145,7 @@ func (n *Nested) add(axis int, weight, used float64, sums tally) {
 
 func (n *Nested) addRough(axis int, weight, used float64, sums tally) {
 	row, l := n.f.Factor[axis], n.lines[axis]
-	center, reach := dot(row[:axis], n.point.Z), math.Sqrt(max(0, n.radius*n.radius-used))
+	center, reach := matrix.ShortDot(row[:axis], n.point.Z), math.Sqrt(max(0, n.radius*n.radius-used))
 	l.tolerance, l.margin = min(n.tolerance*math.Exp(used/2), loosest), 0
 	l.at = func(z float64, out tally) {
 		n.point.Z[axis], n.point.U[axis] = z, center+row[axis]*z

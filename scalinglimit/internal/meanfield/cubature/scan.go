@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 )
 
@@ -35,7 +36,7 @@ func (f *Integrand) newScan(source *rand.Rand, noise []float64) *scan {
 	s := &scan{line: newLine(noise), f: f, point: f.NewPoint(), direction: f.sweepingDirection(source)}
 	f.Draw(s.point, source)
 	s.base = slices.Clone(s.point.Z)
-	floats.AddScaled(s.base, -dot(s.base, s.direction), s.direction)
+	floats.AddScaled(s.base, -matrix.ShortDot(s.base, s.direction), s.direction)
 	s.index, s.chance = f.chooseEvenly(s.point, source)
 	values := make([]float64, f.Size)
 	s.at = func(z float64, out tally) {
@@ -61,7 +62,7 @@ func (f *Integrand) sweepingDirection(source *rand.Rand) (best []float64) {
 		slowest := 1.0
 		for _, row := range f.Factor {
 			if deviation := floats.Norm(row, 2); deviation > 0 {
-				slowest = min(slowest, math.Abs(dot(row, direction))/deviation)
+				slowest = min(slowest, math.Abs(matrix.ShortDot(row, direction))/deviation)
 			}
 		}
 		if slowest > fastest {
@@ -97,7 +98,7 @@ func (n *Nested) Verify() error {
 	s.tolerance = max(n.tolerance, surveyTolerance)
 	var known []cut
 	for j, edges := range n.edges[s.index] {
-		center, slope := dot(n.f.Factor[j], s.base), dot(n.f.Factor[j], s.direction)
+		center, slope := matrix.ShortDot(n.f.Factor[j], s.base), matrix.ShortDot(n.f.Factor[j], s.direction)
 		for _, e := range edges {
 			known = e.appendCuts(known, center, slope, 0, scanReach)
 		}

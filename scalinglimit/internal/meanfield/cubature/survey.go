@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 )
 
 const (
@@ -152,7 +154,7 @@ func (n *Nested) shows(axis int, e edge) bool {
 		bend  = 1e-9 // a second difference, relative to the values, that is more than a smooth function has
 	)
 	p, row := n.point, n.f.Factor[axis]
-	variance, middle := dot(row, row), (e.lo+e.hi)/2
+	variance, middle := matrix.ShortDot(row, row), (e.lo+e.hi)/2
 	δ, source := max(e.width, step*math.Sqrt(variance)), rand.New(rand.NewPCG(0, 0))
 	p.Impossible = true
 	defer func() { p.Impossible = false }()
@@ -210,7 +212,7 @@ func (n *Nested) cutsAlong(axis int, reach float64, cuts []cut) []cut {
 		if len(n.current[j]) == 0 || row[axis] == 0 {
 			continue
 		}
-		center, slope, blur := dot(row[:axis], n.point.Z), row[axis], floats.Norm(row[axis+1:], 2)
+		center, slope, blur := matrix.ShortDot(row[:axis], n.point.Z), row[axis], floats.Norm(row[axis+1:], 2)
 		for _, e := range n.current[j] {
 			cuts = e.appendCuts(cuts, center, slope, blur, reach)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 )
 
 // thinness is the least share of a variable's deviation that the earlier ones leave open. Shares of exactly 0 do not count.
@@ -27,7 +29,7 @@ func (f *Integrand) hides(sums tally) bool {
 		return false
 	}
 	for i, row := range f.Factor {
-		if row[i] == 0 && dot(row, row) > 0 {
+		if row[i] == 0 && matrix.ShortDot(row, row) > 0 {
 			return false
 		}
 	}
@@ -84,7 +86,7 @@ func (f *Integrand) jumpsAlong(p *Point, base, direction []float64, share, lo, h
 		floats.AddScaledTo(p.Z, base, lo+(hi-lo)*(z+1)/2, direction)
 		f.correlate(p, 0)
 		for i, row := range f.Factor {
-			if deviation := math.Sqrt(dot(row, row)); row[i] > 0 && row[i] < narrow*deviation {
+			if deviation := math.Sqrt(matrix.ShortDot(row, row)); row[i] > 0 && row[i] < narrow*deviation {
 				p.U[i] += (share*deviation - row[i]) * p.Z[i]
 			}
 		}

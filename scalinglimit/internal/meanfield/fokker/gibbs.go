@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/legendre"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 )
@@ -84,11 +86,7 @@ func (l *lane) logDensity(diffusion float64) []legendre.Samples {
 		level += logs[i][last]
 	}
 	// Summing outwards from the peak keeps the digits that matter.
-	raise := func(i int, by float64) {
-		for q := range logs[i] {
-			logs[i][q] += by
-		}
-	}
+	raise := func(i int, by float64) { floats.AddConst(by, logs[i][:]) }
 	raise(peak, -slices.Max(logs[peak][:]))
 	for i := peak + 1; i < len(logs); i++ {
 		raise(i, logs[i-1][last])

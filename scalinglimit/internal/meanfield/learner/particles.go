@@ -9,6 +9,7 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/online"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/particles"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/response"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -22,7 +23,7 @@ func (l *Learner) Particles(penalty online.Penalty, report func(s State, accurac
 		Moving: 2, Noises: 2, Varies: l.Varies,
 		Start: l.newSampler().draw, FirstSquares: l.firstSquares(), Pending: l.stillDrifts,
 		Dynamics: func(size int) particles.Dynamics {
-			s := &mover{Learner: l, penalty: penalty, scratch: particles.Rows(3, size)}
+			s := &mover{Learner: l, penalty: penalty, scratch: matrix.New(3, size)}
 			if !l.EqualVariances() {
 				s.meanVariance, _ = l.Variances.Moments()
 				s.relaxed = make([]float64, size)

@@ -11,6 +11,7 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/particles"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/response"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/spread"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -92,7 +93,7 @@ func (l *Linearized) groupsOf(c *particles.Cloud, monomials []spread.Monomial) (
 // class takes the group's means in a cloud.
 func (g *group) class(c *particles.Cloud, penalty func(x float64) float64) spread.Class {
 	class := spread.Class{Share: floats.Sum(g.weights), Variance: g.variance, Forced: new(spread.Means)}
-	powers, rest := particles.Rows(2*closureDegree+1, len(g.members)), particles.Rows(3, len(g.members)) // of ξ
+	powers, rest := matrix.New(2*closureDegree+1, len(g.members)), matrix.New(3, len(g.members)) // of ξ
 	gaps, plain, forced := rest[0], rest[1], rest[2]
 	for k, i := range g.members {
 		x, ξ := c.State[estimateComponent][i], c.State[signalComponent][i]

@@ -68,11 +68,7 @@ func setIdentity(rows [][]float64, scale float64) {
 func multiply(out, a, b [][]float64) {
 	for i, row := range a {
 		for j, column := range b {
-			var sum float64
-			for l, value := range row {
-				sum += value * column[l]
-			}
-			out[i][j] = sum
+			out[i][j] = matrix.ShortDot(row, column)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package particles
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -103,9 +102,4 @@ func (c *Cloud) thinned(stride int) (indices []int, weights []float64) {
 		}
 	}
 	return indices, weights
-}
-
-// Rows returns count lists of zeros, one for each of so many particles.
-func Rows(count, size int) [][]float64 {
-	return slices.Collect(slices.Chunk(make([]float64, count*size), size))
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -35,9 +36,9 @@ func newIntegrator(s *System, c *Cloud, offset int) *integrator {
 	size := c.Size()
 	return &integrator{
 		Dynamics: s.Dynamics(size), cloud: c, offset: offset,
-		predicted: &Cloud{slices.Concat(Rows(s.Moving, size), c.State[s.Moving:]), c.groups},
-		euler:     Rows(s.Moving, size),
-		change:    Rows(s.Moving, size),
+		predicted: &Cloud{slices.Concat(matrix.New(s.Moving, size), c.State[s.Moving:]), c.groups},
+		euler:     matrix.New(s.Moving, size),
+		change:    matrix.New(s.Moving, size),
 		noise:     newWhitener(c, s.Noises),
 	}
 }

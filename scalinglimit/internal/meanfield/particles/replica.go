@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/joint"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/ode"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
@@ -51,7 +52,7 @@ func newReplica(p *Problem, at resolution, index int) *replica {
 	r := &replica{
 		Problem: p, resolution: at, firstSquares: p.drawnSquares(a, b),
 		stream: key.Normals(random.Paths), draws: make([]float32, size/2),
-		early: Rows(p.Noises, size), late: Rows(p.Noises, size), whole: Rows(p.Noises, size),
+		early: matrix.New(p.Noises, size), late: matrix.New(p.Noises, size), whole: matrix.New(p.Noises, size),
 	}
 	r.coarse = newIntegrator(p.System, joined(a, b), 0)
 	r.fine = r.coarse

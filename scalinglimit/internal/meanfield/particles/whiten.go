@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -21,7 +22,7 @@ type whitener struct {
 }
 
 func newWhitener(c *Cloud, noises int) *whitener {
-	return &whitener{cloud: c, dW: Rows(noises, c.Size()), constraints: Rows(len(c.State)+noises, c.Size())}
+	return &whitener{cloud: c, dW: matrix.New(noises, c.Size()), constraints: matrix.New(len(c.State)+noises, c.Size())}
 }
 
 // whiten returns the increments for the normals from that offset on. They last until the next call.

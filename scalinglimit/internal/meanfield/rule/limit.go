@@ -184,9 +184,7 @@ func (f *flow) pack(values, out []float64) {
 func (f *flow) rate(t float64, y, rate []float64) {
 	means := f.means(t, y)
 	if means == nil {
-		for i := range rate {
-			rate[i] = math.NaN()
-		}
+		floats.AddConst(math.NaN(), rate)
 		return
 	}
 	f.pack(means, rate)

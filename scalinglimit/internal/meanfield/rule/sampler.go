@@ -227,9 +227,7 @@ func (s *sampler) checkFinite(p *cubature.Point, values []float64) {
 		return
 	}
 	if p.Impossible {
-		for c := range values {
-			values[c] = math.NaN()
-		}
+		floats.AddConst(math.NaN(), values)
 		return
 	}
 	s.invalid = s.step.notFinite()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/particles"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/random"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
@@ -49,7 +50,7 @@ type mover struct {
 
 func (p *Penalized) dynamics(size int) particles.Dynamics {
 	k := len(p.SNRs)
-	s := &mover{Penalized: p, rank: k, overlaps: zeros(k), a: zeros(k), m: zeros(k), slopes: particles.Rows(k, size)}
+	s := &mover{Penalized: p, rank: k, overlaps: zeros(k), a: zeros(k), m: zeros(k), slopes: matrix.New(k, size)}
 	return particles.Dynamics{
 		Move:    s.move,
 		Project: func(c *particles.Cloud) { p.orthonormalize(c, c.State[:k]) },

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/spread"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/matrix"
 )
 
 // Linearized returns the equation of a run's gap from the limit with no penalty, for spikes c of that shape.
@@ -21,7 +22,7 @@ func (o *Oja) Linearized(spikes spread.Shape) *spread.Closed {
 			}
 			return slices.Clone(y)
 		},
-		Averages: func(y []float64) []float64 { return Averages(slices.Collect(slices.Chunk(y, k))) },
+		Averages: func(y []float64) []float64 { return Averages(matrix.View(y, k)) },
 		Sizes:    func(y []float64) []float64 { return slices.Repeat([]float64{1}, len(y)) },
 		Noise: func(t float64, y []float64) spread.Matrix {
 			return o.noise(o.StepSize(t), mat.NewDense(k, k, y), spikes.Excess)

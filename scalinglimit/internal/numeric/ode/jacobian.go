@@ -45,11 +45,7 @@ func newJacobian(s *System) *jacobian {
 		j.blocks = append(j.blocks, matrix.NewStrided(size, size))
 		j.diagonal = append(j.diagonal, matrix.NewLU(size))
 	}
-	for range rank {
-		j.u = append(j.u, make([]float64, n))
-		j.v = append(j.v, make([]float64, n))
-		j.solvedU = append(j.solvedU, make([]float64, n))
-	}
+	j.u, j.v, j.solvedU = matrix.New(rank, n), matrix.New(rank, n), matrix.New(rank, n)
 	j.capacitance = matrix.NewLU(rank)
 	return j
 }
@@ -200,7 +196,7 @@ func (j *jacobian) rowRates() []float64 {
 // rates returns the largest size of an eigenvalue, and the largest real part if it is clearly positive.
 // It spoils the factors.
 func (j *jacobian) rates() (fastest, growth float64) {
-	if j.u != nil {
+	if len(j.u) > 0 {
 		return j.ratesOfBlocks()
 	}
 	whole := j.blocks[0]

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 )
 
@@ -81,9 +83,7 @@ func (s *stepper) timeAfter(lapse float64) float64 {
 // evaluations, so once the context is done they give NaN, which rejects the step.
 func (s *stepper) evaluate(lapse float64, y, rate []float64) {
 	if s.ctx.Err() != nil {
-		for i := range rate {
-			rate[i] = math.NaN()
-		}
+		floats.AddConst(math.NaN(), rate)
 		return
 	}
 	s.Rate(s.timeAfter(lapse), y, rate)
