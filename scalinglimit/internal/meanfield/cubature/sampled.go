@@ -3,9 +3,8 @@ package cubature
 import (
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/spread"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/gauss"
 )
 
 const (
@@ -57,7 +56,7 @@ func (s *Sampled) Mean(bool) ([]float64, error) {
 			continue
 		}
 		for j, chances := range s.f.Chances {
-			p.Outcomes[j] = outcomeAt(chances, distuv.UnitNormal.CDF(s.rule.Points[len(p.Z)+j][i]))
+			p.Outcomes[j] = outcomeAt(chances, gauss.CDF(s.rule.Points[len(p.Z)+j][i]))
 		}
 		s.add(weight)
 	}

@@ -96,9 +96,7 @@ func (f *Integrand) jumpsAlong(p *Point, base, direction []float64, share, lo, h
 			out.add(1, values)
 		}
 	}
-	for i := range panels {
-		l.cuts = append(l.cuts, cutAt(2*(float64(i)+offCenter)/panels-1))
-	}
+	l.cuts = appendEven(nil, panels, 1, offCenter)
 	l.adapt(1, 1, offCenter)
 	for _, e := range l.edges {
 		if e.isJump() {

@@ -96,12 +96,8 @@ func (c *cell) freezeDrift(f *Field, signal float64) {
 	}
 	c.drift = c.curved
 	c.addLinear(&c.drift, f, signal)
-	var speed float64
-	for q, g := range c.drift {
-		speed += legendre.Weights[q] * math.Abs(g)
-	}
-	c.speed = speed
-	c.upwind = 2 * bubble[terms-1] * bubble[terms-1] * speed
+	c.speed = c.drift.MeanAbs()
+	c.upwind = 2 * bubble[terms-1] * bubble[terms-1] * c.speed
 }
 
 // sampleCurved sets g to the part of the drift that is not linear.

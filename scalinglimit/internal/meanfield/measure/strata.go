@@ -149,13 +149,18 @@ func (m *Measure) Covers(s Stratum, x float64) bool {
 // Rule returns a Gauss rule of at most size points for a stratum.
 func (m *Measure) Rule(s Stratum, size int) Points { return m.Restrict(s).gauss(size) }
 
+// Stratified returns the Gauss rules of at most size points for all the first Strata.
+func (m *Measure) Stratified(size int) (rule Points) {
+	for _, stratum := range m.Strata() {
+		rule.join(m.Rule(stratum, size))
+	}
+	return rule
+}
+
 // Sketch replaces a law of many values by a Gauss rule with so many nodes on each stratum.
 // A limit is several times cheaper with it, and near enough to steer a search.
 func (m *Measure) Sketch(nodes int) *Measure {
-	var rule Points
-	for _, stratum := range m.Strata() {
-		rule.join(m.Rule(stratum, nodes))
-	}
+	rule := m.Stratified(nodes)
 	if len(rule.Values) > MaxHeavy { // it would be cut into strata again
 		return m
 	}

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/gauss"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/search"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 )
 
@@ -42,13 +42,7 @@ func staircaseOf(response func(v float64) float64, scale float64) *staircase {
 		if after == before {
 			continue
 		}
-		changed := func(v float64) float64 {
-			if response(v) == before {
-				return 0
-			}
-			return 1
-		}
-		jump := measure.Invert(changed, 1, probes[i], v)
+		jump := search.Bisect(probes[i], v, func(v float64) bool { return response(v) != before })
 		if len(s.jumps) == mostJumps || response(jump+rounding*max(scale, math.Abs(jump))) != after {
 			return nil
 		}

@@ -11,7 +11,7 @@ import (
 
 // The laws of the usual draws.
 var (
-	Normal = measure.New(measure.Points{}, []measure.Part{{Family: measure.Normal, Weight: 1, Width: 1}})
+	Normal = measure.Gaussian(1)
 	Sign   = measure.New(measure.Points{Values: []float64{-1, 1}, Weights: []float64{1, 1}}, nil)
 )
 

@@ -166,11 +166,5 @@ func center(values, weights []float64) {
 	}
 }
 
-// RuleFor returns a few points that stand for a law.
-func RuleFor(law *measure.Measure) (rule measure.Points) {
-	for _, stratum := range law.Strata() {
-		part := law.Rule(stratum, 6) // Gauss's rule, exact beyond the degree 8 of Means
-		rule.Values, rule.Weights = append(rule.Values, part.Values...), append(rule.Weights, part.Weights...)
-	}
-	return rule
-}
+// RuleFor returns a few points that stand for a law. They are exact beyond the degree 8 of Means.
+func RuleFor(law *measure.Measure) measure.Points { return law.Stratified(6) }

@@ -159,14 +159,18 @@ func (f *Samples) Series() (c Series) {
 	return c
 }
 
+// MeanAbs is the mean of the sampled function's absolute value.
+func (f *Samples) MeanAbs() (mean float64) {
+	for q, value := range f {
+		mean += Weights[q] * math.Abs(value)
+	}
+	return mean
+}
+
 // Roughness measures how far the sampled function is from a polynomial of lower degree, by its two
 // highest moments. It is zero when they are no more than rounding.
 func (f *Samples) Roughness() float64 {
-	var size float64
-	for q, value := range f {
-		size += Weights[q] * math.Abs(value)
-	}
 	m := f.Moments()
 	last, before := m[Points-1], m[Points-2]
-	return max(0, Points*(math.Abs(last)+math.Abs(before))-1e-13*size)
+	return max(0, Points*(math.Abs(last)+math.Abs(before))-1e-13*f.MeanAbs())
 }
