@@ -15,7 +15,7 @@ import (
 //	ξ ← (1 − κ/n)ξ + √(ν/n) z
 type Linear struct {
 	Regression
-	// Gain gives g from v, v − u and the noise σw. It may toss the coin.
+	// Gain gives g from v, v − u and the noise σw. It may toss the coin. A nil Gain is that of squared loss.
 	Gain          func(v, gap, noise float64, coin *rand.Rand) float64
 	Scales        []float32 // of the entries of a; nil for 1
 	Decay, Wander float64   // κ and ν
@@ -34,8 +34,11 @@ func (l Linear) Start(x, signal []float64, key random.Key) Tracker {
 	if drifts {
 		signal = slices.Clone(signal)
 	}
-	p := &linear{model: l, x: x, signal: signal, eta: l.Penalty.shrink(n), noise: l.NoiseLaw.Scalars(key), coin: key.Rand(random.Coin)}
+	p := &linear{model: l, x: x, signal: signal, eta: l.Penalty.shrink(n), noise: l.NoiseLaw.Scalars(key)}
 	p.pass = newPass(x, signal, l.Inputs, key, func(s *vector.Span) sums {
+		if p.model.Gain == nil { // which needs no target
+			return sums{dot: vector.Regress(s, p.gain, &p.eta)}
+		}
 		gap, target := vector.Predict(s, p.gain, &p.eta)
 		return sums{gap, target}
 	})
@@ -44,13 +47,17 @@ func (l Linear) Start(x, signal []float64, key random.Key) Tracker {
 		if l.Scales != nil {
 			b.scale(l.Scales[from:][:len(b.X)])
 		}
-		key.Part = i
 		if drifts {
-			b.drift(signal[from:][:len(b.X)], 1-l.Decay/n, math.Sqrt(l.Wander/n), key.Normals(random.Signal))
+			part := key
+			part.Part = i
+			b.drift(signal[from:][:len(b.X)], 1-l.Decay/n, math.Sqrt(l.Wander/n), part.Normals(random.Signal))
 		}
 	}
 	p.gap = p.sumInputs(func(i int, a float64) float64 { return a * (signal[i] - x[i]) })
-	p.target = p.sumInputs(func(i int, a float64) float64 { return a * signal[i] })
+	if l.Gain != nil {
+		p.coin = key.Rand(random.Coin)
+		p.target = p.sumInputs(func(i int, a float64) float64 { return a * signal[i] })
+	}
 	return p
 }
 
@@ -91,10 +98,14 @@ type linear struct {
 
 func (p *linear) Advance(steps int) {
 	n := float64(len(p.x))
-	unit := 1 / math.Sqrt(n)
+	unit, noiseScale := 1/math.Sqrt(n), p.model.Noise/math.Sqrt(n)
 	for range steps {
-		g := p.model.Gain(unit*p.target, unit*p.gap, p.model.Noise*p.noise(), p.coin)
-		p.gain = p.model.StepSize(float64(p.step)/n) * g * unit
+		τ := p.model.StepSize(float64(p.step) / n)
+		if p.model.Gain == nil {
+			p.gain = τ * (p.gap/n + noiseScale*p.noise())
+		} else {
+			p.gain = τ * p.model.Gain(unit*p.target, unit*p.gap, p.model.Noise*p.noise(), p.coin) * unit
+		}
 		total := p.run()
 		p.gap, p.target = total.dot, total.square
 		p.step++

@@ -59,7 +59,6 @@ func (s scalars) draw() float64 {
 
 // Linear begins a trial of a linear predictor, whose inputs are normal with one deviation. Its penalty
 // must be a ridge. The rows are ξ and the error x − ξ, which so keeps its digits however small it grows.
-// A nil Gain is that of squared loss.
 func Linear(m online.Linear, deviation float64, rows [][]float64, n int, key random.Key) *Trial {
 	const signal, miss = 0, 1
 	w, noise, coin := NewWalk(rows, 1, n, key), newScalars(m.NoiseLaw, key), key.Rand(random.Coin)
