@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/fedtune"
@@ -167,14 +166,7 @@ func (a *TrainArrival) addDoubts(goal roundGoal, stops []int) {
 
 // roundsSummary is String for federated training.
 func (a *TrainArrival) roundsSummary() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "The cheapest plan is %s\nThe expected %s reaches %.6g in %s, with %d of %d clients in each, at a cost of %.6g.",
+	text := fmt.Sprintf("The cheapest plan is %s\nThe expected %s reaches %.6g in %s, with %d of %d clients in each, at a cost of %.6g.",
 		a.Parameters, a.Course.Name, cmp.Or(a.Accuracy, a.Loss), countRounds(int(a.Steps[0])), a.Parameters.Participants, a.Parameters.Clients, a.Cost)
-	if len(a.Plans) > 1 {
-		fmt.Fprintf(&text, "\nThe best of %d choices, by the search's rougher values:", len(a.Plans))
-		for _, plan := range a.Plans[:min(shownPlans, len(a.Plans))] {
-			fmt.Fprintf(&text, "\n  %.6g for %s with %s", plan.Value, countRounds(plan.Steps), plan.Parameters.roundsLine())
-		}
-	}
-	return text.String() + noteLines(a.Notes)
+	return text + bestRoundPlans(a.Plans, "%.6g for %s with %s") + noteLines(a.Notes)
 }

@@ -173,6 +173,20 @@ func confirmingRuns(plan federated.Plan, rounds int) int {
 	return int(min(most, max(fewest, work/float64(rounds)/float64(plan.Round.Work(plan.Training)))))
 }
 
+// bestRoundPlans lists the first few plans, if there was a choice. The format takes a plan's value, rounds and settings.
+func bestRoundPlans(plans []TrainPlan, format string) string {
+	const shown = 5
+	if len(plans) < 2 {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "\nThe best of %d choices, by the search's rougher values:", len(plans))
+	for _, plan := range plans[:min(shown, len(plans))] {
+		fmt.Fprintf(&text, "\n  "+format, plan.Value, countRounds(plan.Steps), plan.Parameters.roundsLine())
+	}
+	return text.String()
+}
+
 // roundsLine describes a federated plan by the settings that a search may choose.
 func (p TrainParameters) roundsLine() string {
 	work := p.localWork()

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/fedtune"
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/store/table"
 )
 
 // Costs prices federated training: one client's local step, one client's upload, and a round. The
@@ -47,7 +45,7 @@ func (b TrainTuneBuilder) solveRounds(ctx context.Context) (*TrainTuned, error) 
 	if t == nil {
 		return nil, err
 	}
-	return &TrainTuned{Model: b.model.withRoundPlan(t.Parameters), TrainTuning: t}, err
+	return &TrainTuned{Model: b.model.withPlan(t.Parameters), TrainTuning: t}, err
 }
 
 // checkGivenRate checks the schedule of a search, which may leave the rate out.
@@ -56,16 +54,6 @@ func (m TrainModel) checkGivenRate() error {
 		return m.schedule.check()
 	}
 	return m.schedule.checkShape()
-}
-
-// withRoundPlan gives a model the settings that a search chose, which may have come from a file.
-func (m TrainModel) withRoundPlan(p TrainParameters) TrainModel {
-	owners := m.federation.owners
-	m.federation, m.momentum, m.problem.batch = p.federation(), p.Momentum, p.Batch
-	s := &m.schedule
-	s.set, s.rate, s.warmUp, s.cosine = true, p.LearningRate, p.WarmUp, p.CosineDecay
-	s.stepped, s.every, s.factor = p.StepDecayEvery > 0, p.StepDecayEvery, p.StepDecayFactor
-	return m.Clients(owners)
 }
 
 func (b TrainTuneBuilder) searchRounds(ctx context.Context, s trainSetUp) (*TrainTuning, error) {
@@ -83,7 +71,7 @@ func (b TrainTuneBuilder) searchRounds(ctx context.Context, s trainSetUp) (*Trai
 		return nil, invalid("Budget", b.budget, fmt.Sprintf("at least %.4g, the cost of one round", r.costs.of(first)))
 	}
 	t, tuner := &TrainTuning{}, r.tuner()
-	t.Quantity, tuner.Quantity = b.roundQuantity(s)
+	t.Quantity, tuner.Quantity = b.quantity(s.table.HasOptimum())
 	outcomes, profile, err := tuner.Tune(ctx)
 	if err != nil {
 		return nil, explainSearch(err)
@@ -122,16 +110,6 @@ func (r *roundSearch) unspentNotes(outcomes []fedtune.Outcome) []string {
 	return nil
 }
 
-func (b TrainTuneBuilder) roundQuantity(s trainSetUp) (name string, of func(dataset.Measures) float64) {
-	switch {
-	case b.forTest:
-		return testLossName, func(at dataset.Measures) float64 { return at.TestLoss }
-	case s.table.HasOptimum():
-		return excessLossName, func(at dataset.Measures) float64 { return at.Excess }
-	}
-	return trainLossName, func(at dataset.Measures) float64 { return at.Loss }
-}
-
 // confirmation is the curves of the plan that a search has picked.
 type confirmation struct {
 	trainCurves
@@ -143,7 +121,7 @@ type confirmation struct {
 // so that the luck which picked it does not flatter it.
 func (r *roundSearch) confirm(ctx context.Context, p TrainParameters, rounds []int) (confirmation, error) {
 	const seed = 0xc0f1 // not the user's likely own, with which they will check
-	s := trainSetUp{r.withRoundPlan(p), r.table}
+	s := trainSetUp{r.withPlan(p), r.table}
 	if r.predictor != nil {
 		m, err := s.Moments().At(rounds...).predictRounds(ctx, s, r.predictor)
 		if err != nil {
@@ -165,9 +143,6 @@ func (r *roundSearch) confirm(ctx context.Context, p TrainParameters, rounds []i
 
 var errFederatedCode = errors.New("a federated plan is no single training loop: give its Parameters to a framework such as Flower")
 
-// shownPlans is how many plans a summary lists.
-const shownPlans = 5
-
 // roundsSummary is String for federated training.
 func (t *TrainTuning) roundsSummary() string {
 	var text strings.Builder
@@ -180,28 +155,5 @@ func (t *TrainTuning) roundsSummary() string {
 	if t.Parameters.TestRows > 0 {
 		fmt.Fprintf(&text, " On the test rows they are %.5g and %.5g.", t.TestLoss, t.ConstantTestLoss)
 	}
-	if len(t.Plans) > 1 {
-		fmt.Fprintf(&text, "\nThe best of %d choices, by the search's rougher values:", len(t.Plans))
-		for _, plan := range t.Plans[:min(shownPlans, len(t.Plans))] {
-			fmt.Fprintf(&text, "\n  %.4g after %s with %s", plan.Value, countRounds(plan.Steps), plan.Parameters.roundsLine())
-		}
-	}
-	return text.String() + noteLines(t.Notes)
-}
-
-// saveRoundPlans writes a row for each federated plan, with its Value under a title.
-func saveRoundPlans(path string, plans []TrainPlan, title string) error {
-	var rates, serverRates, momenta, values []float64
-	var participants, steps, epochs, batches, rounds []int
-	var schedules []string
-	for _, plan := range plans {
-		p := plan.Parameters
-		rates, serverRates, momenta = append(rates, p.LearningRate), append(serverRates, p.ServerRate), append(momenta, p.Momentum)
-		participants, steps, epochs = append(participants, p.Participants), append(steps, p.LocalSteps), append(epochs, p.LocalEpochs)
-		batches, schedules = append(batches, p.Batch), append(schedules, p.Schedule)
-		rounds, values = append(rounds, plan.Steps), append(values, plan.Value)
-	}
-	return saveCSV(path, table.Counts("participants", participants), table.Counts("local steps", steps), table.Counts("local epochs", epochs),
-		table.Numbers("learning rate", rates), table.Numbers("server rate", serverRates), table.Numbers("momentum", momenta),
-		table.Counts("batch", batches), table.Words("schedule", schedules), table.Counts("rounds", rounds), table.Numbers(title, values))
+	return text.String() + bestRoundPlans(t.Plans, "%.4g after %s with %s") + noteLines(t.Notes)
 }

@@ -239,7 +239,7 @@ func (a *TrainArrival) String() string {
 // SaveCSV writes one row for each batch size, as [Curve.SaveCSV] does for each time.
 func (a *TrainArrival) SaveCSV(path string) error {
 	if a.Parameters.Clients > 0 {
-		return saveRoundPlans(path, a.Plans, "cost")
+		return savePlans(path, a.Plans, "cost", true)
 	}
 	columns := []table.Column{table.Counts("batch", a.Batches), table.Numbers("steps", a.Steps), table.Numbers("samples", a.Samples()), table.Numbers("learning rate", a.Rates)}
 	if a.Measured {

@@ -138,7 +138,7 @@ func (b TrainTuneBuilder) SolveContext(ctx context.Context) (*TrainTuned, error)
 	if tuning == nil {
 		return nil, err
 	}
-	return &TrainTuned{b.tunedModel(tuning), tuning}, err
+	return &TrainTuned{b.model.withPlan(tuning.Parameters), tuning}, err
 }
 
 func (b TrainTuneBuilder) check() error {
@@ -226,18 +226,19 @@ func (b TrainTuneBuilder) chosen(m TrainModel, shape, batch int) (TrainModel, in
 	return m.LearningRate(1), steps
 }
 
-// tunedModel finds the model that a tuning describes, which may have come from a file.
-func (b TrainTuneBuilder) tunedModel(t *TrainTuning) (m TrainModel) {
-	p := t.Parameters
-	for _, rule := range b.rules() {
-		for shape := range trainShapes {
-			m, _ = b.chosen(rule, shape, p.Batch)
-			if m.adam == p.Adam && m.momentum == p.Momentum && m.schedule.String() == p.Schedule {
-				return m.LearningRate(p.LearningRate)
-			}
-		}
+// withPlan gives a model the settings that a search chose, which may have come from a file.
+func (m TrainModel) withPlan(p TrainParameters) TrainModel {
+	m.problem.batch, m.momentum, m.nesterov = p.Batch, p.Momentum, p.Nesterov
+	m.adam, m.beta1, m.beta2, m.weightDecay = p.Adam, p.Beta1, p.Beta2, p.WeightDecay
+	s := &m.schedule
+	s.set, s.rate, s.warmUp, s.cosine = true, p.LearningRate, p.WarmUp, p.CosineDecay
+	s.stepped, s.every, s.factor = p.StepDecayEvery > 0, p.StepDecayEvery, p.StepDecayFactor
+	if !m.isFederated() {
+		return m
 	}
-	return m.LearningRate(p.LearningRate)
+	owners := m.federation.owners
+	m.federation = p.federation()
+	return m.Clients(owners)
 }
 
 // tuner lists the choices, and returns too the model that each stands for.

@@ -7,17 +7,25 @@ import (
 	"math"
 	"slices"
 
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/traintune"
 )
 
+// quantity names what the search lowers, and gives the way to read it.
+func (b TrainTuneBuilder) quantity(hasExcess bool) (name string, of func(dataset.Measures) float64) {
+	switch {
+	case b.forTest:
+		return testLossName, func(at dataset.Measures) float64 { return at.TestLoss }
+	case hasExcess:
+		return excessLossName, func(at dataset.Measures) float64 { return at.Excess }
+	}
+	return trainLossName, func(at dataset.Measures) float64 { return at.Loss }
+}
+
 // account describes the outcomes of a search, of which the first is the tuned plan.
 func (b TrainTuneBuilder) account(s trainSetUp, outcomes []traintune.Outcome, floor float64, hasExcess bool) *TrainTuning {
-	t := &TrainTuning{Quantity: trainLossName}
-	if b.forTest {
-		t.Quantity = testLossName
-	} else if hasExcess {
-		t.Quantity = excessLossName
-	}
+	t := &TrainTuning{}
+	t.Quantity, _ = b.quantity(hasExcess)
 	_, chosen := b.tuner(s)
 	for _, o := range outcomes {
 		m, steps := chosen(o.Choice)
@@ -39,7 +47,7 @@ func (b TrainTuneBuilder) predict(ctx context.Context, s trainSetUp) (*TrainTuni
 	}
 	floor := tuner.Floor()
 	t := b.account(s, outcomes, floor, s.table.HasOptimum())
-	s.TrainModel = b.tunedModel(t)
+	s.TrainModel = b.model.withPlan(t.Parameters)
 	moments, err := s.Moments().Until(t.Steps).solve(ctx, s)
 	if err != nil {
 		return nil, err
@@ -81,7 +89,7 @@ func (b TrainTuneBuilder) measure(ctx context.Context, s trainSetUp) (*TrainTuni
 	}
 	t := b.account(s, found.Outcomes, found.Floor, traintune.HasExcess(s.table))
 	slices.SortStableFunc(t.Plans[1:], func(a, b TrainPlan) int { return cmp.Compare(a.Value, b.Value) })
-	s.TrainModel = b.tunedModel(t)
+	s.TrainModel = b.model.withPlan(t.Parameters)
 	times := curveOfSteps("", found.Stops, func(int) float64 { return 0 }).Times
 	curves := s.curvesOf(found.Fresh, nil, func(name string, values [][]float64) Curve {
 		c := curveOfTrials(name, times, values)

@@ -151,24 +151,30 @@ func (t *TrainTuning) heading(plan TrainPlan) string {
 
 // SaveCSV writes one row for each of the Plans, as [Curve.SaveCSV] does for each time.
 func (t *TrainTuning) SaveCSV(path string) error {
-	if t.Parameters.Clients > 0 {
-		return saveRoundPlans(path, t.Plans, t.Quantity)
-	}
-	var rates, momenta, values []float64
-	var batches, steps []int
+	return savePlans(path, t.Plans, t.Quantity, t.Parameters.Clients > 0)
+}
+
+// savePlans writes a row for each plan, with its Value under a title.
+func savePlans(path string, plans []TrainPlan, title string, federated bool) error {
+	var rates, serverRates, momenta, values []float64
+	var participants, localSteps, localEpochs, batches, steps []int
 	var schedules, optimizers []string
-	for _, plan := range t.Plans {
+	for _, plan := range plans {
 		p := plan.Parameters
-		rates, momenta, values = append(rates, p.LearningRate), append(momenta, p.Momentum), append(values, plan.Value)
-		batches, steps, schedules = append(batches, p.Batch), append(steps, plan.Steps), append(schedules, p.Schedule)
+		rates, serverRates, momenta = append(rates, p.LearningRate), append(serverRates, p.ServerRate), append(momenta, p.Momentum)
+		participants, localSteps, localEpochs = append(participants, p.Participants), append(localSteps, p.LocalSteps), append(localEpochs, p.LocalEpochs)
+		batches, schedules = append(batches, p.Batch), append(schedules, p.Schedule)
+		steps, values = append(steps, plan.Steps), append(values, plan.Value)
 		optimizers = append(optimizers, map[bool]string{false: "SGD", true: "Adam"}[p.Adam])
 	}
-	columns := []table.Column{
-		table.Numbers("learning rate", rates), table.Numbers("momentum", momenta), table.Counts("batch", batches),
-		table.Words("schedule", schedules), table.Counts("steps", steps), table.Numbers(t.Quantity, values),
+	rate, momentum, value := table.Numbers("learning rate", rates), table.Numbers("momentum", momenta), table.Numbers(title, values)
+	batch, schedule := table.Counts("batch", batches), table.Words("schedule", schedules)
+	if federated {
+		return saveCSV(path, table.Counts("participants", participants), table.Counts("local steps", localSteps), table.Counts("local epochs", localEpochs),
+			rate, table.Numbers("server rate", serverRates), momentum, batch, schedule, table.Counts("rounds", steps), value)
 	}
-	if slices.Contains(optimizers, "Adam") {
-		columns = append(columns, table.Words("optimizer", optimizers))
+	if !slices.Contains(optimizers, "Adam") {
+		optimizers = nil // which leaves the column out
 	}
-	return saveCSV(path, columns...)
+	return saveCSV(path, rate, momentum, batch, schedule, table.Counts("steps", steps), value, table.Words("optimizer", optimizers))
 }
