@@ -118,15 +118,6 @@ func (m TrainModel) epochStops(count int) stepTable {
 	return epochEnds(count, m.epochSteps())
 }
 
-// checkRounds is check for federated training.
-func (b TrainSimulationBuilder) checkRounds() error {
-	m := b.model
-	batch := max(1, m.problem.batch)
-	rounds, err := b.checkedSteps(m.round().MeanSteps(batch)*float64(batch)*float64(m.parameters().weights()), "a round's local steps × Batch × weights")
-	return cmp.Or(m.schedule.check(), needCount("Trials × the number of recorded rounds", b.trials*len(rounds), 0, maxTrainRecords), err,
-		need(!b.shuffle, "with Clients, the simulation's Shuffle", "set", "left out: use the model's own Shuffle, or LocalEpochs"))
-}
-
 // withClients adds the federated settings to a model's other parameters.
 func (m TrainModel) withClients(p TrainParameters) TrainParameters {
 	if m.isFederated() {

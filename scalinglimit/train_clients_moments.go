@@ -3,14 +3,12 @@ package scalinglimit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/dataset"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/finite/federated"
-	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/stride"
 )
 
 // The work of predicting rounds, in multiplications.
@@ -66,10 +64,6 @@ func (b TrainMomentsBuilder) roundSamples(plan federated.Plan, rates, uses int) 
 		"at most 1e13; take fewer rounds or less local work, leave out Exact, or use Simulate")
 }
 
-func (b TrainMomentsBuilder) solveRounds(ctx context.Context, s trainSetUp) (*TrainMoments, error) {
-	return b.predictRounds(ctx, s, s.newPredictor())
-}
-
 func (b TrainMomentsBuilder) predictRounds(ctx context.Context, s trainSetUp, predictor *federated.Predictor) (*TrainMoments, error) {
 	rounds, _ := b.steps.list()
 	last, plan := rounds[len(rounds)-1], s.federatedPlan()
@@ -85,7 +79,7 @@ func (b TrainMomentsBuilder) predictRounds(ctx context.Context, s trainSetUp, pr
 	}
 	courses, err := predictor.Courses(ctx, plan, samples, rounds)
 	if err != nil {
-		return nil, s.explainRounds(ctx, "prediction", err)
+		return nil, s.explain(ctx, "prediction", err)
 	}
 	notes, err := s.roundStabilityNotes(ctx, predictor, samples, last)
 	if err != nil {
@@ -205,18 +199,13 @@ func stableRateAccuracy(rate, doubt float64) string {
 	return fmt.Sprintf("By their scatter, the true rate lies between %.4g and %.4g.", rate-doubt, rate+doubt)
 }
 
-// explainRounds turns an engine's report of divergence into one that says what to change.
-func (s trainSetUp) explainRounds(ctx context.Context, what string, err error) error {
-	diverged, ok := errors.AsType[*stride.DivergedError](err)
-	if !ok {
-		return err
-	}
-	advice := "lower ServerRate or LearningRate"
+// roundsAdvice says what to change when federated training diverges.
+func (s trainSetUp) roundsAdvice(ctx context.Context) string {
 	if s.checkPredictable() == nil {
 		limit, err := s.roundStability(ctx)
 		if err == nil {
-			advice = fmt.Sprintf("lower ServerRate, or lower LearningRate to below %.3g, the largest stable rate", limit.Rate)
+			return fmt.Sprintf("lower ServerRate, or lower LearningRate to below %.3g, the largest stable rate", limit.Rate)
 		}
 	}
-	return fmt.Errorf("the %s %w by round %d: %s", what, ErrDiverged, diverged.Step, advice)
+	return "lower ServerRate or LearningRate"
 }

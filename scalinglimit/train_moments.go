@@ -151,7 +151,7 @@ const coarser = 16
 
 func (b TrainMomentsBuilder) solve(ctx context.Context, s trainSetUp) (*TrainMoments, error) {
 	if s.isFederated() {
-		return b.solveRounds(ctx, s)
+		return b.predictRounds(ctx, s, s.newPredictor())
 	}
 	steps, _ := b.steps.list()
 	last, run := steps[len(steps)-1], s.training()

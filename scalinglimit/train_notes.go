@@ -164,18 +164,18 @@ func outlierNotes(rows []int) []string {
 
 // explain turns an engine's report of divergence into one that says what to change.
 func (s trainSetUp) explain(ctx context.Context, what string, err error) error {
-	if s.isFederated() {
-		return s.explainRounds(ctx, what, err)
-	}
 	diverged, ok := errors.AsType[*stride.DivergedError](err)
 	if !ok {
 		return err
 	}
-	advice := "lower LearningRate"
-	if s.table.HasOptimum() && !s.shuffle {
+	clock, advice := "step", "lower LearningRate"
+	switch {
+	case s.isFederated():
+		clock, advice = "round", s.roundsAdvice(ctx)
+	case s.table.HasOptimum() && !s.shuffle:
 		if limit, err := s.training().Stability(ctx); err == nil {
 			advice += fmt.Sprintf(" to below %.4g, the largest stable rate%s", limit.Rate, noteLines(outlierNotes(limit.Outliers)))
 		}
 	}
-	return fmt.Errorf("the %s %w by step %d: %s", what, ErrDiverged, diverged.Step, advice)
+	return fmt.Errorf("the %s %w by %s %d: %s", what, ErrDiverged, clock, diverged.Step, advice)
 }

@@ -76,11 +76,14 @@ func (b TrainSimulationBuilder) RunContext(ctx context.Context) (*TrainRuns, err
 }
 
 func (b TrainSimulationBuilder) check() error {
-	if b.model.isFederated() {
-		return b.checkRounds()
+	m, batch := b.model, max(1, b.model.problem.batch)
+	clock, rows, words := "steps", float64(batch), "Batch × weights"
+	if m.isFederated() {
+		clock, rows, words = "rounds", m.round().MeanSteps(batch)*rows, "a round's local steps × "+words
 	}
-	steps, err := b.checkedSteps(float64(b.model.problem.batch)*float64(b.model.parameters().weights()), "Batch × weights")
-	return cmp.Or(b.model.schedule.check(), needCount("Trials × the number of recorded steps", b.trials*len(steps), 0, maxTrainRecords), err)
+	steps, err := b.checkedSteps(rows*float64(m.parameters().weights()), words)
+	return cmp.Or(m.schedule.check(), needCount("Trials × the number of recorded "+clock, b.trials*len(steps), 0, maxTrainRecords), err,
+		need(!m.isFederated() || !b.shuffle, "with Clients, the simulation's Shuffle", "set", "left out: use the model's own Shuffle, or LocalEpochs"))
 }
 
 func (b TrainSimulationBuilder) round() trainsim.Round {
