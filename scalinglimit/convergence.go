@@ -61,14 +61,10 @@ func (c *Comparison) Convergence() (Convergence, error) {
 
 // String is a table of the gaps, and the fitted slope.
 func (c Convergence) String() string {
-	dimensions := make([]float64, len(c.Dimensions))
-	for i, n := range c.Dimensions {
-		dimensions[i] = float64(n)
-	}
 	slope := fmt.Sprintf("%.2f", c.Slope)
 	if c.StdErr != nil {
 		slope += fmt.Sprintf(" ± %.2f", c.SlopeStdErr)
 	}
 	return fmt.Sprintf("A run's gap in %s goes as n^(%s)\n", c.Metric, slope) +
-		table.Text("n", dimensions, table.Show("r.m.s. gap", "%.3g", c.Gaps), table.Show("std. error", "%.2g", c.StdErr))
+		table.Text("n", asFloats(c.Dimensions), table.Show("r.m.s. gap", "%.3g", c.Gaps), table.Show("std. error", "%.2g", c.StdErr))
 }

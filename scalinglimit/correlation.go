@@ -34,15 +34,11 @@ type Correlation struct {
 
 // String is a table of the correlations, and the fitted slope.
 func (c *Correlation) String() string {
-	dimensions := make([]float64, len(c.Dimensions))
-	for i, n := range c.Dimensions {
-		dimensions[i] = float64(n)
-	}
 	text := fmt.Sprintf("Correlation between coordinates of %s\nOf %s at t = %.6g, Trials %d, Seed %d", c.Parameters, c.Statistic, c.Time, c.Trials, c.Seed)
 	if c.Fitted {
 		text += fmt.Sprintf(": it goes as n^(%.2f ± %.2f)", c.Slope, c.SlopeStdErr)
 	}
-	return text + "\n" + table.Text("n", dimensions, table.Show("correlation", "%.3g", c.Values), table.Show("std. error", "%.2g", c.StdErr)) + noteLines(c.Notes)
+	return text + "\n" + table.Text("n", asFloats(c.Dimensions), table.Show("correlation", "%.3g", c.Values), table.Show("std. error", "%.2g", c.StdErr)) + noteLines(c.Notes)
 }
 
 // fit sets the slope, or notes why there is none.

@@ -112,3 +112,11 @@ func curveOfTrials(name string, times []float64, rows [][]float64) Curve {
 	s := ensemble.Summarize(rows)
 	return Curve{Name: name, Times: slices.Clone(times), Values: s.Mean, Simulated: true, StdDev: s.StdDev, StdErr: s.StdErr}
 }
+
+func asFloats(counts []int) []float64 {
+	values := make([]float64, len(counts))
+	for i, n := range counts {
+		values[i] = float64(n)
+	}
+	return values
+}

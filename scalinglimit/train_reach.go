@@ -228,10 +228,9 @@ func (a *TrainArrival) String() string {
 	if a.Parameters.Clients > 0 {
 		return a.roundsSummary()
 	}
-	sizes := curveOfSteps("", a.Batches, func(int) float64 { return 0 }).Times
 	return fmt.Sprintf("Steps to a loss of %.6g, for %s with %s, %s\n%s\nBatches up to %d need at most twice the fewest samples.%s",
 		a.Loss, a.Parameters.Problem, a.Parameters.rule(), roadWords(a.Measured, a.Trials),
-		table.Text("batch", sizes, table.Show("steps", "%.0f", a.Steps), table.Show("std. error", "%.2g", a.StdErr),
+		table.Text("batch", asFloats(a.Batches), table.Show("steps", "%.0f", a.Steps), table.Show("std. error", "%.2g", a.StdErr),
 			table.Show("samples", "%.0f", a.Samples()), table.Show("best rate", "%.3g", a.Rates)),
 		a.CriticalBatch(), noteLines(a.Notes))
 }

@@ -115,12 +115,7 @@ func (b TrainSimulationBuilder) run(ctx context.Context, s trainSetUp) (*TrainRu
 		Parameters: s.parameters(), Optimum: s.table.Optimum(plan.Start), LeastLoss: s.table.Least,
 		Steps: steps, Trials: b.trials, Seed: b.seed, Shuffled: b.shuffle || s.shuffle, Notes: append(notes, s.tableNotes()...),
 	}
-	times := curveOfSteps("", steps, func(int) float64 { return 0 }).Times
-	r.trainCurves = s.curvesOf(courses, r.Notes, func(name string, values [][]float64) Curve {
-		c := curveOfTrials(name, times, values)
-		c.InSteps = true
-		return c
-	})
+	r.trainCurves = s.curvesOf(courses, r.Notes, func(name string, values [][]float64) Curve { return curveOfRuns(name, steps, values) })
 	return r, nil
 }
 

@@ -80,6 +80,13 @@ func curveOfSteps(name string, steps []int, value func(i int) float64) Curve {
 	return c
 }
 
+// curveOfRuns summarises one row of values for each trial, at the steps.
+func curveOfRuns(name string, steps []int, rows [][]float64) Curve {
+	c := curveOfTrials(name, asFloats(steps), rows)
+	c.InSteps = true
+	return c
+}
+
 // curveNamed picks one of a result's curves.
 func curveNamed(name string, curves []Curve) (Curve, error) {
 	var names []string

@@ -90,11 +90,9 @@ func (b TrainTuneBuilder) measure(ctx context.Context, s trainSetUp) (*TrainTuni
 	t := b.account(s, found.Outcomes, found.Floor, traintune.HasExcess(s.table))
 	slices.SortStableFunc(t.Plans[1:], func(a, b TrainPlan) int { return cmp.Compare(a.Value, b.Value) })
 	s.TrainModel = b.model.withPlan(t.Parameters)
-	times := curveOfSteps("", found.Stops, func(int) float64 { return 0 }).Times
 	curves := s.curvesOf(found.Fresh, nil, func(name string, values [][]float64) Curve {
-		c := curveOfTrials(name, times, values)
-		c.InSteps = true
-		if last := len(times) - 1; found.Erratic {
+		c := curveOfRuns(name, found.Stops, values)
+		if last := len(found.Stops) - 1; found.Erratic {
 			c.StdErr[last] = math.Hypot(c.StdErr[last], traintune.UnseenError(found.Stops, values, found.Mishap))
 		}
 		return c
