@@ -119,7 +119,7 @@ func sampledStates(ctx context.Context, q query, system *ode.System, tolerance f
 	problem := ode.Problem{System: func(float64) *ode.System { return system }, Times: q.times, Stops: q.stops, Tolerance: tolerance}
 	if q.times[0] != forever {
 		err = ode.Trace(ctx, problem, func(y []float64) { states = append(states, slices.Clone(y)) })
-		return states, explainClosed(err)
+		return states, explainSolver(err)
 	}
 	problem.Tolerance = q.tolerance / 10
 	solved, err := ode.Steady(ctx, problem)

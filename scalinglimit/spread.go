@@ -84,7 +84,7 @@ func explainSpread(err error, n int) error {
 	case errors.As(err, new(*spread.RoughError)), errors.Is(err, spread.ErrCollapsed), errors.Is(err, spread.ErrTrapped), errors.Is(err, spread.ErrTooMany):
 		return fmt.Errorf("Spread %w: %v; stop earlier, or measure StdDev with Simulate", ErrTolerance, err)
 	default:
-		return explainClosed(explainSolver(err))
+		return explainSolver(err)
 	}
 }
 

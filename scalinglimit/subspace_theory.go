@@ -178,7 +178,7 @@ func (s *sampledLaw) sample(ctx context.Context, q query, p *prediction) error {
 		p.notes = append(p.notes, fmt.Sprintf("There is no law of the coordinates, which is sampled: %v.", err))
 		return nil
 	} else if err != nil {
-		return explainClosed(err)
+		return explainSolver(err)
 	}
 	sampled := sampler.predict(problem, solved)
 	p.population, p.diagnostics.Particles, p.diagnostics.DistributionError = sampled.population, solved.Particles, sampled.diagnostics.DistributionError

@@ -35,7 +35,7 @@ func (c *closedTheory) solve(ctx context.Context, q query) (*prediction, error) 
 	}
 	solved, err := ode.Solve(ctx, c.problem(q), q.report)
 	if err != nil {
-		return nil, explainClosed(err)
+		return nil, explainSolver(err)
 	}
 	return c.predict(q, solved), nil
 }
@@ -51,7 +51,7 @@ func (c *closedTheory) steady(ctx context.Context, q query) (*prediction, error)
 	return c.predict(q, solved), nil
 }
 
-// explainUnsettled is explainClosed, for a steady state. Only evidence gives ErrNoSteadyState.
+// explainUnsettled is explainSolver, for a steady state. Only evidence gives ErrNoSteadyState.
 func explainUnsettled(err error) error {
 	if errors.As(err, new(*ode.DivergedError)) || errors.As(err, new(*fault.UnsettledError)) {
 		return fmt.Errorf("%w: %v", ErrNoSteadyState, err) //nolint:errorlint // the cause is internal
@@ -60,20 +60,6 @@ func explainUnsettled(err error) error {
 		return fmt.Errorf("%w: %v; use At with a late time, or raise Tolerance", ErrTolerance, err) //nolint:errorlint // the cause is internal
 	}
 	return err
-}
-
-// explainClosed turns the integrator's error into one that says what to change.
-//
-//nolint:errorlint // the causes are internal
-func explainClosed(err error) error {
-	switch {
-	case errors.As(err, new(*ode.DivergedError)):
-		return fmt.Errorf("the limit %w: %v", ErrDiverged, err)
-	case errors.As(err, new(*fault.UndecidedError)):
-		return fmt.Errorf("%w: %v; raise Tolerance, or stop earlier", ErrTolerance, err)
-	default:
-		return err
-	}
 }
 
 func (c *closedTheory) predict(q query, solved *ode.Result) *prediction {

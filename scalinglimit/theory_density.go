@@ -10,6 +10,7 @@ import (
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/joint"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/measure"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/metastable"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/ode"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/run/fault"
 )
 
@@ -113,14 +114,14 @@ func (d *densityTheory) explain(err error) error {
 		ErrTolerance, name, reach)
 }
 
-// explainSolver turns the solver's error into one that says what to change.
+// explainSolver turns any solver's error into one that says what to change.
 //
 //nolint:errorlint // the causes are internal
 func explainSolver(err error) error {
 	switch {
 	case errors.Is(err, fokker.ErrRunaway):
 		return fmt.Errorf("the limit %w: its order parameters grow %g-fold", ErrDiverged, fokker.Runaway)
-	case errors.Is(err, fokker.ErrDiverged):
+	case errors.Is(err, fokker.ErrDiverged), errors.As(err, new(*ode.DivergedError)):
 		return fmt.Errorf("the limit %w: %v", ErrDiverged, err)
 	case errors.Is(err, fokker.ErrNoDiffusion), errors.Is(err, fokker.ErrTooSharp), errors.Is(err, fokker.ErrRegrown):
 		return fmt.Errorf("%w: %v; raise Noise or StepSize, give Start some width, or stop earlier", ErrTolerance, err)

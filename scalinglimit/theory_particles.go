@@ -40,7 +40,7 @@ func (p *particleTheory) solve(ctx context.Context, q query) (*prediction, error
 	problem := p.problem(q)
 	solved, err := particles.Solve(ctx, problem, q.report)
 	if err != nil {
-		return nil, explainClosed(err)
+		return nil, explainSolver(err)
 	}
 	return p.predict(problem, solved), nil
 }
