@@ -68,11 +68,8 @@ func (b *blueprint) solveOrSettle(ctx context.Context, q query) (_ *Limit, steps
 	if q.times[0] != forever {
 		return b.solveInSteps(ctx, q)
 	}
-	s, err := b.steady(ctx, q)
-	if err != nil {
-		return nil, nil, err
-	}
-	return &Limit{Population: s.Population, Notes: s.Notes, averages: s.averages}, nil, nil
+	limit, err := b.settle(ctx, q)
+	return limit, nil, err
 }
 
 // unusable reports whether an error says that valid settings have no limit to follow.

@@ -57,40 +57,17 @@ func (b PotentialBuilder) SolveContext(ctx context.Context) (*Potential, error) 
 	return recall(ctx, b.memory, b, b.solve)
 }
 
-func (b PotentialBuilder) solve(ctx context.Context) (*Potential, error) {
-	return b.build(func(model *blueprint, q query) (_ Population, _ []string, err error) {
-		q.times, err = b.limit.times.list()
-		if err != nil {
-			return Population{}, nil, err
-		}
-		limit, err := model.solveAloud(ctx, q)
-		if err != nil {
-			return Population{}, nil, err
-		}
-		return limit.Population, limit.Notes, nil
-	})
-}
-
 // Steady returns the potential in the state that [LimitBuilder.Steady] finds.
 func (b PotentialBuilder) Steady() (*Potential, error) { return b.SteadyContext(context.Background()) }
 
 // SteadyContext is Steady, stopped by the context.
 func (b PotentialBuilder) SteadyContext(ctx context.Context) (*Potential, error) {
-	return recall(ctx, b.memory, []any{b, "steady"}, b.steady)
+	b.limit.times = timetable{times: []float64{forever}}
+	return b.SolveContext(ctx)
 }
 
-func (b PotentialBuilder) steady(ctx context.Context) (*Potential, error) {
-	return b.build(func(model *blueprint, q query) (Population, []string, error) {
-		steady, err := model.steady(ctx, q)
-		if err != nil {
-			return Population{}, nil, err
-		}
-		return steady.Population, steady.Notes, nil
-	})
-}
-
-// build checks the settings, and surveys the potential at the one time that solve gives.
-func (b PotentialBuilder) build(solve func(*blueprint, query) (Population, []string, error)) (_ *Potential, err error) {
+// solve checks the settings, and surveys the potential at the one time, which is +Inf for the steady state.
+func (b PotentialBuilder) solve(ctx context.Context) (_ *Potential, err error) {
 	defer fault.Catch(&err)
 	model, q, err := b.limit.prepare()
 	if err != nil {
@@ -108,14 +85,17 @@ func (b PotentialBuilder) build(solve func(*blueprint, query) (Population, []str
 	if err != nil {
 		return nil, err
 	}
-	population, notes, err := solve(model, q)
+	q.times, err = b.limit.times.list()
 	if err != nil {
 		return nil, err
 	}
-	q.times = population.Times
-	land := metastable.Potential(densities.problem(q), population.finePass(), signal, b.window...)
+	limit, err := model.solveAloud(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	land := metastable.Potential(densities.problem(q), limit.finePass(), signal, b.window...)
 
-	potential := &Potential{Parameters: model.parameters, Signal: signal, Time: q.times[0], Temperature: land.Temperature, Notes: notes}
+	potential := &Potential{Parameters: model.parameters, Signal: signal, Time: q.times[0], Temperature: land.Temperature, Notes: limit.Notes}
 	if b.window != nil {
 		potential.survey(land, b.window[0], b.window[1])
 	} else {

@@ -16,10 +16,6 @@ type SteadyState struct {
 	averages averages
 }
 
-func newSteadyState(l *Limit) *SteadyState {
-	return &SteadyState{l.Population, l.Parameters, l.Diagnostics, l.Notes, l.averages}
-}
-
 // MSE is the mean squared error per coordinate, e = ⟨(x − ξ)²⟩.
 func (s *SteadyState) MSE() float64 { return only(s.averages.curve(&s.Population, mseName)) }
 

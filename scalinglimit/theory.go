@@ -96,8 +96,11 @@ func (b *blueprint) solveInSteps(ctx context.Context, q query) (_ *Limit, steps 
 	return limit, slices.Sorted(slices.Values(slices.Concat(p.steps, stops))), nil
 }
 
-// solveAloud is solve, under a progress bar.
+// solveAloud is solve, under a progress bar. The one time +Inf stands for the steady state, which needs none.
 func (b *blueprint) solveAloud(ctx context.Context, q query) (*Limit, error) {
+	if q.times[0] == forever {
+		return b.settle(ctx, q)
+	}
 	bar := progress.Start("Solving the limit", 1)
 	defer bar.Close()
 	q.report = bar.Add
@@ -106,6 +109,15 @@ func (b *blueprint) solveAloud(ctx context.Context, q query) (*Limit, error) {
 
 // steady asks the model's theory for its steady state.
 func (b *blueprint) steady(ctx context.Context, q query) (*SteadyState, error) {
+	l, err := b.settle(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return &SteadyState{l.Population, l.Parameters, l.Diagnostics, l.Notes, l.averages}, nil
+}
+
+// settle is steady, as a limit whose one time is +Inf.
+func (b *blueprint) settle(ctx context.Context, q query) (*Limit, error) {
 	theory, ok := b.theory.(steadyTheory)
 	if !ok {
 		return nil, fmt.Errorf("the theory of %s has no Steady: use At with a late time", b.parameters.Model)
@@ -120,11 +132,7 @@ func (b *blueprint) steady(ctx context.Context, q query) (*SteadyState, error) {
 	case errors.Is(err, ErrTolerance):
 		err = fmt.Errorf("%w%s", err, b.hint())
 	}
-	limit, err := b.limit(p, err)
-	if err != nil {
-		return nil, err
-	}
-	return newSteadyState(limit), nil
+	return b.limit(p, err)
 }
 
 func (b *blueprint) limit(p *prediction, err error) (*Limit, error) {
