@@ -40,10 +40,7 @@ func (p Parameters) Settings() []Setting {
 
 // startSettings lists the signal and the start, where the model has them.
 func (p Parameters) startSettings() []Setting {
-	settings := []Setting{settingOf("Signal", p.Signal), settingOf("Start", p.Start)}
-	if p.StartOverlap != 0 {
-		settings = append(settings, settingOf("StartOverlap", p.StartOverlap))
-	}
+	settings := settingList{settingOf("Signal", p.Signal), settingOf("Start", p.Start)}.with(p.StartOverlap != 0, "StartOverlap", p.StartOverlap)
 	return slices.DeleteFunc(settings, func(s Setting) bool { return s.Value == "" })
 }
 

@@ -52,18 +52,11 @@ func (m regressionSettings) parameters() Parameters {
 	if m.labels {
 		p.Model = classificationDescription.name
 	}
-	add := func(given bool, name string, value any) {
-		if given {
-			p.further = append(p.further, settingOf(name, value))
-		}
-	}
-	add(m.loss.name != "" || m.labels, "Loss", m.lossInUse())
-	add(m.response != nil, "Response", "f(v)")
-	add(m.noiseLaw != nil, "NoiseLaw", m.noiseLaw)
-	add(m.variances != nil, "InputVariances", m.variances)
-	if m.drifts() {
-		add(true, "SignalDrift", fmt.Sprintf("(%g, %g)", m.decay, m.wander))
-	}
+	p.further = settingList(nil).with(m.loss.name != "" || m.labels, "Loss", m.lossInUse()).
+		with(m.response != nil, "Response", "f(v)").
+		with(m.noiseLaw != nil, "NoiseLaw", m.noiseLaw).
+		with(m.variances != nil, "InputVariances", m.variances).
+		with(m.drifts(), "SignalDrift", fmt.Sprintf("(%g, %g)", m.decay, m.wander))
 	return p
 }
 

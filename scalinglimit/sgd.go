@@ -108,11 +108,8 @@ func (m SGDModel) withStep(step stepSize) Model {
 }
 
 var sgdDescription = description{"SGD", func(p Parameters) []Setting {
-	settings := []Setting{settingOf("Start", p.Start), p.stepSetting(), settingOf("Noise", p.Noise)}
-	if target := p.Signal.Mean(); target != 0 {
-		settings = append(settings, settingOf("Target", target))
-	}
-	return settings
+	target := p.Signal.Mean()
+	return settingList{settingOf("Start", p.Start), p.stepSetting(), settingOf("Noise", p.Noise)}.with(target != 0, "Target", target)
 }}
 
 func (m SGDModel) compile() (*blueprint, error) {

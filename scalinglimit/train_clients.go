@@ -137,15 +137,12 @@ func (p TrainParameters) federation() federation {
 }
 
 // clientSettings lists the federated settings, if there are any.
-func (p TrainParameters) clientSettings() []Setting {
+func (p TrainParameters) clientSettings() settingList {
 	if p.Clients == 0 {
 		return nil
 	}
-	list := []Setting{{"Clients", fmt.Sprint(p.Clients)}, {"Participants", fmt.Sprint(p.Participants)}, p.localWork(), {"ServerRate", fmt.Sprintf("%.4g", p.ServerRate)}}
-	if p.ControlVariates {
-		list = append(list, Setting{"ControlVariates", "SCAFFOLD"})
-	}
-	return list
+	return settingList{settingOf("Clients", p.Clients), settingOf("Participants", p.Participants), p.localWork(), {"ServerRate", fmt.Sprintf("%.4g", p.ServerRate)}}.
+		with(p.ControlVariates, "ControlVariates", "SCAFFOLD")
 }
 
 func (p TrainParameters) localWork() Setting {

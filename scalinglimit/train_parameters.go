@@ -92,23 +92,16 @@ func (p TrainParameters) weights() int { return p.Dimension * max(1, p.Classes) 
 
 // Settings lists the batch, and the other settings that do not have their defaults.
 func (p TrainParameters) Settings() []Setting {
-	list := p.clientSettings()
-	add := func(set bool, name, format string, values ...any) {
-		if set {
-			list = append(list, Setting{name, fmt.Sprintf(format, values...)})
-		}
-	}
-	add(p.LearningRate != 0, "LearningRate", "%.4g", p.LearningRate)
-	add(p.Schedule != constantSchedule, "Schedule", "%s", p.Schedule)
-	add(p.Momentum != 0, "Momentum", "%s", p.momentum())
-	add(p.Adam, "Adam", "(%g, %g)", p.Beta1, p.Beta2)
-	add(p.WeightDecay != 0, "WeightDecay", "%g", p.WeightDecay)
-	add(true, "Batch", "%d", p.Batch)
-	add(p.Shuffle && !p.DropLast, "Rows", "shuffled")
-	add(p.DropLast, "Rows", "shuffled (DropLast)")
-	add(p.Ridge != 0, "Ridge", "%g", p.Ridge)
-	add(p.Start != nil, "Start", "%s", briefVector(p.Start))
-	return list
+	return p.clientSettings().with(p.LearningRate != 0, "LearningRate", fmt.Sprintf("%.4g", p.LearningRate)).
+		with(p.Schedule != constantSchedule, "Schedule", p.Schedule).
+		with(p.Momentum != 0, "Momentum", p.momentum()).
+		with(p.Adam, "Adam", fmt.Sprintf("(%g, %g)", p.Beta1, p.Beta2)).
+		with(p.WeightDecay != 0, "WeightDecay", p.WeightDecay).
+		with(true, "Batch", p.Batch).
+		with(p.Shuffle && !p.DropLast, "Rows", "shuffled").
+		with(p.DropLast, "Rows", "shuffled (DropLast)").
+		with(p.Ridge != 0, "Ridge", p.Ridge).
+		with(p.Start != nil, "Start", briefVector(p.Start))
 }
 
 // String is one line.
