@@ -89,16 +89,12 @@ func (b CorrelationBuilder) run(ctx context.Context) (*Correlation, error) {
 	if err != nil {
 		return nil, err
 	}
-	var work float64
-	for _, s := range simulations {
-		work += s.updates()
-	}
 	first := simulations[0]
 	c := &Correlation{
 		Parameters: first.blueprint.parameters, Statistic: cmp.Or(b.statistic.name, "f(x, ξ)"), Time: first.times[0],
 		Trials: first.trials, Seed: first.seed, Draws: vector.Draws(), Dimensions: slices.Clone(b.dimensions),
 	}
-	bar := progress.Start("Simulating "+c.Parameters.Model, work)
+	bar := startBar(simulations...)
 	defer bar.Close()
 	for i, s := range simulations {
 		if err := c.measure(ctx, s, i*maxTrials, fault.GuardPair("Of", b.statistic.of), bar); err != nil {

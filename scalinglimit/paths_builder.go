@@ -192,7 +192,7 @@ func (p *Paths) followCoordinates(ctx context.Context, s *simulation, count int)
 	}
 	p.Notes, p.Coordinates = append(p.Notes, plan.notes...), make([][]float64, count)
 
-	bar := progress.Start("Simulating "+p.Parameters.Model, s.updates())
+	bar := startBar(s)
 	defer bar.Close()
 	return s.runTrials(ctx, plan, 0, bar, func(trial int, running process) {
 		x := running.State()

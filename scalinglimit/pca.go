@@ -241,16 +241,8 @@ func (m PCAModel) rule(signal []float64, laws sampleLaws) (*vectorRule, error) {
 
 // signNotes says if some trials of a model that cannot tell ξ from −ξ ended near −ξ.
 func signNotes(runs *Runs) []string {
-	flipped, chance := 0, 2*math.Pow(float64(runs.Dimension), -0.25) // how far an overlap wanders near the threshold
-	for _, overlaps := range runs.averages.rows(overlapName) {
-		if overlaps[len(overlaps)-1] < -chance {
-			flipped++
-		}
-	}
-	if flipped == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%d of the %d trials found −ξ, which is as good as ξ, but counts against the mean overlap and the ROC. A positive StartOverlap picks the sign.", flipped, runs.Trials)}
+	chance := 2 * math.Pow(float64(runs.Dimension), -0.25) // how far an overlap wanders near the threshold
+	return flipNotes(runs, chance, "is as good as ξ, but counts against the mean overlap and the ROC")
 }
 
 // linearize feeds back the overlap even if the limit's is 0 throughout, as a run's is not.

@@ -80,7 +80,9 @@ func (r *regression) reviewRuns() func(*Runs) []string {
 	if r.settings.response == nil || math.IsInf(r.Saddle(), 1) {
 		return nil
 	}
-	return func(runs *Runs) []string { return flipNotes(runs, r.settings.signal.MeanSquare()) }
+	return func(runs *Runs) []string { // an even Response cannot tell −ξ from ξ
+		return flipNotes(runs, r.settings.signal.MeanSquare()/2, "fits as well as ξ, but counts against the MSE")
+	}
 }
 
 // review refuses runs that cannot be, and notes why others may stray from the limit.
@@ -145,16 +147,16 @@ func varianceNotes(scales []float32, signal []float64, want float64) []string {
 	}
 }
 
-// flipNotes says if some trials ended near −ξ, which an even Response cannot tell from ξ.
-func flipNotes(runs *Runs, meanSquare float64) []string {
+// flipNotes says if some trials ended near −ξ, with an overlap below −margin, and what that means.
+func flipNotes(runs *Runs, margin float64, meaning string) []string {
 	var flipped int
 	for _, overlaps := range runs.averages.rows(overlapName) {
-		if overlaps[len(overlaps)-1] < -meanSquare/2 {
+		if overlaps[len(overlaps)-1] < -margin {
 			flipped++
 		}
 	}
 	if flipped == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of the %d trials found −ξ, which fits as well as ξ, but counts against the MSE. A positive StartOverlap picks the sign.", flipped, runs.Trials)}
+	return []string{fmt.Sprintf("%d of the %d trials found −ξ, which %s. A positive StartOverlap picks the sign.", flipped, runs.Trials, meaning)}
 }

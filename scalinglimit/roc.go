@@ -1,6 +1,7 @@
 package scalinglimit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -71,10 +72,8 @@ func (p Population) TruePositiveRate(falsePositiveRate float64) (Curve, error) {
 	zeros, errZeros := p.Given(0).laws()
 	support, errSupport := p.GivenNonzero().laws()
 	valid := need(falsePositiveRate > 0 && falsePositiveRate < 1, "the false-positive rate", falsePositiveRate, "between 0 and 1")
-	for _, err := range []error{valid, errZeros, errSupport, p.checkZeros()} {
-		if err != nil {
-			return Curve{}, within("TruePositiveRate", err)
-		}
+	if err := cmp.Or(valid, errZeros, errSupport, p.checkZeros()); err != nil {
+		return Curve{}, within("TruePositiveRate", err)
 	}
 	curve, err := p.gapsOnly().tabulate(fmt.Sprintf("true-positive rate at %g false", falsePositiveRate), func(time int) (rates []float64) {
 		nonzero := support(time)

@@ -64,14 +64,19 @@ func (s *simulation) updates() float64 {
 	return float64(s.trials) * float64(s.dimension) * float64(s.stepCost) * s.times[len(s.times)-1]
 }
 
-// runAll runs simulations one after another, under one progress bar.
-func runAll(ctx context.Context, simulations ...*simulation) ([]*Runs, error) {
+// startBar shows the progress of some simulations of one model.
+func startBar(simulations ...*simulation) *progress.Bar {
 	var total float64
 	for _, s := range simulations {
 		total += s.updates()
 	}
+	return progress.Start("Simulating "+simulations[0].blueprint.parameters.Model, total)
+}
+
+// runAll runs simulations one after another, under one progress bar.
+func runAll(ctx context.Context, simulations ...*simulation) ([]*Runs, error) {
 	simulations[len(simulations)-1].suggestReduction()
-	bar := progress.Start("Simulating "+simulations[0].blueprint.parameters.Model, total)
+	bar := startBar(simulations...)
 	defer bar.Close()
 	all := make([]*Runs, len(simulations))
 	for i, s := range simulations {

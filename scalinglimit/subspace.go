@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -151,8 +150,7 @@ func (m SubspaceModel) check() error {
 	for j, ω := range m.snrs[:min(k, maxRank)] {
 		err = cmp.Or(err, needNonNegative(fmt.Sprintf("the SNR of feature %d", j+1), ω))
 	}
-	err = cmp.Or(err, m.penalty.check(), m.step.check(), checkJumps(m.jumps), m.startErr,
-		need(math.Abs(m.startOverlap) < 1, "StartOverlap", m.startOverlap, "between −1 and 1"))
+	err = cmp.Or(err, m.penalty.check(), m.step.check(), checkJumps(m.jumps), m.startErr, checkStartOverlap(m.startOverlap))
 	switch p := m.startOverlaps; {
 	case err != nil:
 		return err
