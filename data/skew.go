@@ -54,17 +54,10 @@ func (l Labelled) DirichletOwners(clients int, concentration float64, seed uint6
 }
 
 // classesToDeal returns the rows of each class.
-func classesToDeal(labels []float64) (classes [][]int) {
-	order := upTo(len(labels))
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(labels[i], labels[j]) })
-	for place, row := range order {
-		if place == 0 || labels[row] != labels[order[place-1]] {
-			classes = append(classes, nil)
-		}
-		classes[len(classes)-1] = append(classes[len(classes)-1], row)
-	}
+func classesToDeal(labels []float64) [][]int {
+	classes := groupByLabel(upTo(len(labels)), labels)
 	if len(classes) > mostDealtClasses {
-		return slices.Collect(slices.Chunk(order, (len(order)+dealtBands-1)/dealtBands))
+		return slices.Collect(slices.Chunk(slices.Concat(classes...), (len(labels)+dealtBands-1)/dealtBands))
 	}
 	return classes
 }
