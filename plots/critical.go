@@ -52,10 +52,7 @@ func PhaseDiagram(d *sl.PhaseDiagram) Figure {
 	lo, hi := d.Y.Range()
 	lowest := slices.MaxFunc(d.Slices, func(a, b sl.PhaseSlice) int { return len(a.Boundaries) - len(b.Boundaries) }).HoldsLowest
 	x, edges := layers(d, lowest)
-	f := Figure{}.knobOnX(d.X).YLabel(d.Y.Name()).XRange(d.X.Range()).spanY(lo, hi)
-	if d.Y.Logarithmic() {
-		f = f.LogY()
-	}
+	f := Figure{}.knobOnX(d.X).knobOnY(d.Y).XRange(d.X.Range()).spanY(lo, hi)
 	for i, top := range edges[1:] {
 		region := chart.Series{Name: d.Outside, Kind: chart.Band, Color: 1, X: x, Low: edges[i], High: top}
 		if lowest == (i%2 == 0) {

@@ -102,10 +102,7 @@ func (a axis) place(p sl.LPSAParameters, c sl.Curve, projections func(i int) flo
 			kept, places = append(kept, i), append(places, x)
 		}
 	}
-	c.Times, c.Values, c.Error = places, pick(c.Values, kept), nil
-	if c.StdErr != nil {
-		c.StdErr = pick(c.StdErr, kept)
-	}
+	c.Times, c.Values, c.StdErr, c.Error = places, pick(c.Values, kept), pick(c.StdErr, kept), nil
 	return c
 }
 

@@ -73,14 +73,7 @@ func SweepMap(table *sl.SweepTable, quantity string) Figure {
 		for i, value := range values {
 			z[i%len(y)] = append(z[i%len(y)], value)
 		}
-		f := HeatMap(name+sweepTime(table), x, y, z).XLabel(across.Name()).YLabel(up.Name())
-		if across.Logarithmic() {
-			f = f.LogX()
-		}
-		if up.Logarithmic() {
-			f = f.LogY()
-		}
-		return f
+		return HeatMap(name+sweepTime(table), x, y, z).knobOnX(across).knobOnY(up)
 	}
 	var maps []Figure
 	if column.Theory != nil {

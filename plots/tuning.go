@@ -54,3 +54,8 @@ func Tuning(t *sl.Tuning) Figure {
 func (f Figure) knobOnX(k sl.Knob) Figure {
 	return f.panels(func(p *chart.Panel) { p.X.Label, p.X.Log = k.Name(), k.Logarithmic() })
 }
+
+// knobOnY is knobOnX for the vertical axis.
+func (f Figure) knobOnY(k sl.Knob) Figure {
+	return f.panels(func(p *chart.Panel) { p.Y.Label, p.Y.Log = k.Name(), k.Logarithmic() })
+}
