@@ -28,11 +28,14 @@ func (c *Comparison) Gap() Curve {
 	if c.Limit == nil || c.Runs == nil {
 		return Curve{}
 	}
-	limit := c.Limit.Metric()
-	gap := c.Runs.Metric()
-	floats.Sub(gap.Values, limit.Values)
-	gap.Name, gap.Error = "gap in "+gap.Name, limit.Error
-	return gap
+	return gapBetween(c.Runs.Metric(), c.Limit.Metric())
+}
+
+// gapBetween turns a simulated curve into its gap from a prediction, with the prediction's error.
+func gapBetween(simulated, predicted Curve) Curve {
+	floats.Sub(simulated.Values, predicted.Values)
+	simulated.Name, simulated.Error = "gap in "+simulated.Name, predicted.Error
+	return simulated
 }
 
 // Wasserstein is the distance between the simulated and predicted laws of all the estimates.

@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/store/table"
 )
 
@@ -159,9 +157,8 @@ func (c *LPSAComparison) Gap() Curve {
 	if c.Moments == nil {
 		return Curve{Name: "gap in " + mseName, InSteps: true, Notes: slices.Clone(c.Notes)}
 	}
-	gap, exact := c.Runs.MSE(), c.Moments.MSE()
-	floats.Sub(gap.Values, exact.Values)
-	gap.Name, gap.Error, gap.Notes = "gap in "+gap.Name, exact.Error, exact.Notes
+	gap := gapBetween(c.Runs.MSE(), c.Moments.MSE())
+	gap.Notes = slices.Clone(c.Moments.Notes)
 	return gap
 }
 

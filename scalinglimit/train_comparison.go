@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/store/table"
 )
 
@@ -125,9 +123,8 @@ func (c *TrainComparison) Gap() Curve {
 	if c.Moments == nil || c.Runs == nil {
 		return Curve{Name: "gap in " + trainLossName, InSteps: true}
 	}
-	gap, predicted := c.Runs.Loss(), c.Moments.Loss()
-	floats.Sub(gap.Values, predicted.Values)
-	gap.Name, gap.Error = "gap in "+gap.Name, predicted.Error
+	predicted := c.Moments.Loss()
+	gap := gapBetween(c.Runs.Loss(), predicted)
 	gap.Notes = appendNew(slices.Concat(c.Notes, predicted.Notes), c.Runs.Notes...)
 	return gap
 }
