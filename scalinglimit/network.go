@@ -133,13 +133,7 @@ func (m NetworkModel) start() (committee.Gram, error) {
 		return committee.RandomStart(m.students, m.teachers, m.startLength, random.Key{Seed: m.startSeed}.Rand(random.Signal)),
 			need(m.startLength >= 0 && m.startLength <= 1e7, "the length in StartRandom", m.startLength, "from 0 to 1e7")
 	}
-	if units := m.students + m.teachers; len(m.gram) != units {
-		return nil, invalid("StartGram", fmt.Sprintf("%d × %[1]d", len(m.gram)), fmt.Sprintf("%d × %[1]d, for %d students and then %d teachers", units, m.students, m.teachers))
-	}
-	for _, value := range slices.Concat(m.gram...) {
-		err = cmp.Or(err, needFinite("an entry of StartGram", value))
-	}
-	return m.gram, err
+	return m.gram, checkGram(m.gram, m.students+m.teachers, fmt.Sprintf("%d students and then %d teachers", m.students, m.teachers))
 }
 
 func (m NetworkModel) parameters() Parameters {

@@ -1,6 +1,7 @@
 package scalinglimit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -59,6 +60,15 @@ func (a *averages) overlaps(p *Population, t float64) (*mat.Dense, error) {
 		entries = append(entries, curve.Values[time])
 	}
 	return mat.NewDense(rows, columns, entries), nil
+}
+
+// checkGram checks the size and the entries of a StartGram of so many vectors, which the words name.
+func checkGram(gram [][]float64, vectors int, words string) error {
+	err := need(len(gram) == vectors, "StartGram", fmt.Sprintf("%d × %[1]d", len(gram)), fmt.Sprintf("%d × %[1]d, for %s", vectors, words))
+	for _, value := range slices.Concat(gram...) {
+		err = cmp.Or(err, needFinite("an entry of StartGram", value))
+	}
+	return err
 }
 
 // matrixSetting shows a small matrix whole, and a larger one by a fingerprint that tells it from others.

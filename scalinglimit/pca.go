@@ -205,7 +205,7 @@ func (m PCAModel) blind() bool {
 	if m.startOverlap != 0 || math.Abs(start.Mean()*m.signal.Mean()) > zero {
 		return false
 	}
-	if form := m.penalty.form; math.Abs(m.signal.Mean()) <= zero || (form.L1 == 0 && form.Tanh == 0 && form.Custom == nil) {
+	if math.Abs(m.signal.Mean()) <= zero || m.penalty.linear() {
 		return true
 	}
 	// The estimates keep mean 0 if the start and the penalty are both symmetric.

@@ -108,6 +108,9 @@ func (p Penalty) force() func(x float64) float64 {
 	return func(x float64) float64 { return -p.form.Slope(x) }
 }
 
+// linear reports whether the slope is linear: the penalty is a Ridge, or none.
+func (p Penalty) linear() bool { return p.form.L1 == 0 && p.form.Tanh == 0 && p.form.Custom == nil }
+
 // plain returns the penalty without its function, for a result.
 func (p Penalty) plain() Penalty {
 	p.form.Custom = nil

@@ -28,7 +28,7 @@ func (p reducedProcess) Averages() []float64 { return p.observe(p.Walk) }
 
 // needRidge refuses a penalty that is not the same in every basis.
 func needRidge(p Penalty) error {
-	if p.form.L1 != 0 || p.form.Tanh != 0 || p.form.Custom != nil {
+	if !p.linear() {
 		return fmt.Errorf("the Penalty %s acts on each coordinate", p)
 	}
 	return nil

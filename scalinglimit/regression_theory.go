@@ -77,8 +77,8 @@ func (r *regression) report(s learner.State, tolerance float64) []float64 {
 
 // method names the cheapest way to the limit.
 func (r *regression) method(q query) string {
-	form, variances := r.settings.penalty.form, r.Variances.Atoms.Values
-	switch linear := form.L1 == 0 && form.Tanh == 0 && form.Custom == nil; {
+	linear, variances := r.settings.penalty.linear(), r.Variances.Atoms.Values
+	switch {
 	case r.Drifts() || len(variances) > 0 && variances[0] == 0: // an input of no variance has no density
 		if linear {
 			return byMoments

@@ -177,13 +177,8 @@ func (m RuleModel) check() error {
 
 func (m RuleModel) checkStart() error {
 	gram := m.start()
-	if len(gram) != len(m.vectors) {
-		return invalid("StartGram", fmt.Sprintf("%d × %[1]d", len(gram)), fmt.Sprintf("%d × %[1]d, for the Vectors %q", len(m.vectors), m.vectors))
-	}
-	for _, value := range slices.Concat(gram...) {
-		if err := needFinite("an entry of StartGram", value); err != nil {
-			return err
-		}
+	if err := checkGram(gram, len(m.vectors), fmt.Sprintf("the Vectors %q", m.vectors)); err != nil {
+		return err
 	}
 	if _, err := gram.Factor(); err != nil {
 		return fmt.Errorf("StartGram is not positive semidefinite, so no vectors have these overlaps: %w", err)
