@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/meanfield/measure"
+	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/ode"
 	"github.com/scalinglab/scalinglab/scalinglimit/internal/numeric/vector"
 )
 
@@ -41,5 +42,20 @@ func TestAFirstCloudHasItsLawsMomentsAndTheStartsOverlaps(t *testing.T) {
 		if !floats.EqualApprox(row, p.Start[i], 1e-12) {
 			t.Errorf("estimate %d has the overlaps %g, want %g", i+1, row, p.Start[i])
 		}
+	}
+}
+
+// At τ = 2ω a feature fades as a power of time. Meanwhile rounding turns the estimates, as nothing resists a rotation.
+func TestSteadyAtAThresholdOutlastsRounding(t *testing.T) {
+	const τ = 4
+	want := math.Sqrt((3-τ/2)/(3*(1+τ/2.0))) / 3 // only the first feature is found
+	start := Matrix{{0.13, 0.05, 0.03}, {-0.02, 0.2, 0.07}, {0.04, -0.06, 0.1}}
+	o := &Oja{SNRs: []float64{3, 2, 1}, Start: start, StepSize: func(float64) float64 { return τ }}
+	r, err := ode.Steady(t.Context(), ode.Problem{System: func(float64) *ode.System { return o.System() }, Tolerance: 1e-6})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, bound := r.Fine.Averages[0][0], r.Errors[0][0]; !r.Marginal || math.Abs(got-want) > bound {
+		t.Errorf("the mean cosine is %v ± %.1g, marginal %t, and should be %v and marginal", got, bound, r.Marginal, want)
 	}
 }

@@ -28,7 +28,7 @@ func Steady(ctx context.Context, p Problem) (_ *Result, err error) {
 	var s *stepper
 	r, err := p.converge(func(tolerance float64) (*Pass, error) {
 		s = newStepper(ctx, &p, tolerance)
-		pass, err := s.settle()
+		pass, err := s.settle(p.Tolerance)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -49,8 +49,8 @@ func Steady(ctx context.Context, p Problem) (_ *Result, err error) {
 }
 
 // settle advances by decades until nothing changes, even in relative terms: a tiny component may
-// be slowly leaving an unstable state.
-func (s *stepper) settle() (*Pass, error) {
+// be slowly leaving an unstable state. The goal is the tolerance of the answer, not of this pass.
+func (s *stepper) settle(goal float64) (*Pass, error) {
 	s.budget = int(stepsInADecade * math.Pow(min(1, s.tolerance/1e-6), -1.0/order))
 	s.to = math.Inf(1)
 	s.evaluate(0, s.y, s.rate)
@@ -67,7 +67,7 @@ func (s *stepper) settle() (*Pass, error) {
 		before := slices.Clone(s.y)
 		err := s.cross(horizon, nil, nil)
 		if errors.As(err, new(*fault.UndecidedError)) { // rounding hides what motion is left, or it goes in circles
-			return s.extrapolate(&decades, s.from)
+			return s.extrapolate(&decades, s.from, goal)
 		} else if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (s *stepper) settle() (*Pass, error) {
 			return s.lastOf(&decades), nil
 		}
 	}
-	return s.extrapolate(&decades, horizon)
+	return s.extrapolate(&decades, horizon, goal)
 }
 
 // isStill reports whether the state is where it was.
@@ -115,7 +115,7 @@ func (s *stepper) lastOf(decades *Pass) *Pass {
 
 // extrapolate judges a solution that was followed to time t and no further, by how its averages moved
 // in the last decades. It accepts the last if each has all but arrived.
-func (s *stepper) extrapolate(decades *Pass, t float64) (*Pass, error) {
+func (s *stepper) extrapolate(decades *Pass, t, goal float64) (*Pass, error) {
 	const (
 		fewest    = 6    // decades, or the start may still show
 		shrinking = 0.7  // of a move, over the one before: the rest then add up to under 3 times the last
@@ -137,15 +137,17 @@ func (s *stepper) extrapolate(decades *Pass, t float64) (*Pass, error) {
 		move := func(decade int) float64 { return math.Abs(course[decade] - course[decade-1]) }
 		power, grows := powerOfGrowth(course, s.tolerance)
 		largest := math.Abs(course[n]) == s.highest[l]
+		drift := rounding * s.linear.fastest * t * terms // what rounding adds up to, along a neutral direction
 		switch last := move(n); {
 		case last <= s.tolerance*terms:
-			drift := rounding * s.linear.fastest * t * terms // what rounding adds up to, along a neutral direction
 			settled = settled && last <= max(drift, quickened*max(move(n-1), move(n-2)))
 			pass.doubt[l] = last
 		case last < shrinking*move(n-1) && last < arrived*s.highest[l]:
 			pass.doubt[l], pass.marginal = 3*last, true
 		case largest && (grows || n == mostDecades && last >= move(n-1)):
 			return nil, &fault.UnsettledError{Evidence: fmt.Sprintf("an average grows as t^%.2g, with no sign of slowing by t = %.1g", max(power, 0), t)}
+		case last <= min(drift, goal*terms): // a finer pass drifts no less, so only the goal can bound that
+			pass.doubt[l] = last
 		default:
 			settled = false
 		}
