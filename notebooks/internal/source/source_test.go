@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,7 +72,9 @@ func TestHoldsWhatTheLibraryIsBuiltFrom(t *testing.T) {
 	}
 }
 
-func TestUsersProgramsDoNotCarryTheSource(t *testing.T) {
+// regressionProgram builds what a user's first cell does, and returns its path.
+func regressionProgram(t *testing.T) string {
+	t.Helper()
 	dir := t.TempDir()
 	main, program := filepath.Join(dir, "main.go"), filepath.Join(dir, "program")
 	check(t, os.WriteFile(main, []byte(`package main
@@ -83,8 +86,27 @@ import (
 )
 
 func main() { plots.MSE(sl.Must(sl.Regression().Compare().Run())).Show() }`), 0o600))
-	goTool(t, "build", "-ldflags=-s", "-o", program, main)
-	built, err := os.ReadFile(program)
+	goTool(t, "build", "-ldflags=-w", "-o", program, main)
+	return program
+}
+
+// Linking is most of a cell's time. One method in an interface can keep a whole family alive.
+func TestUsersProgramsLinkOnlyTheirOwnFamily(t *testing.T) {
+	symbols := goTool(t, "tool", "nm", regressionProgram(t))
+	for engine, wanted := range map[string]bool{
+		"meanfield/fokker": true, "meanfield/online": true, "meanfield/subspace": false, "meanfield/derivation": false,
+		"finite/trainsim": false, "finite/trainmoments": false, "finite/traintune": false, "finite/federated": false,
+		"finite/lpsasim": false, "finite/lpsamoments": false, "finite/lpsarounds": false,
+	} {
+		code := regexp.MustCompile(` T \S+/internal/` + engine + `\.\S+`).FindString(symbols)
+		if linked := code != ""; linked != wanted {
+			t.Errorf("%s is linked: %v%s", engine, linked, code)
+		}
+	}
+}
+
+func TestUsersProgramsDoNotCarryTheSource(t *testing.T) {
+	built, err := os.ReadFile(regressionProgram(t))
 	check(t, err)
 	files, err := Read()
 	check(t, err)
