@@ -107,6 +107,7 @@ func TestASessionInTheLab(t *testing.T) {
 	b.press("notebook:interrupt-kernel")
 	b.see(".scalinglab-progress", "% · Stopped")
 	b.see(".jp-OutputArea .jp-RenderedText", "Stopped")
+	b.checkWrapping()
 	b.awaitIdle()
 	b.runCell(3)
 	b.checkChart()

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,7 @@ func TestEveryTutorialRuns(t *testing.T) {
 			await[bool](b, `document.querySelector(".scalinglab-chart") && !document.querySelector(".scalinglab-figure img")`)
 			b.checkFormulas()
 			b.checkLinks()
+			b.checkWrapping()
 		})
 	}
 	t.Run("index", func(t *testing.T) {
@@ -64,6 +66,15 @@ func (b browser) checkLinks() {
 		if !exists(path) {
 			b.t.Errorf("a link leads to %s, which is not there", path)
 		}
+	}
+}
+
+// checkWrapping fails if a long printed line would break within a word.
+func (b browser) checkWrapping() {
+	b.t.Helper()
+	const rules = `[...document.querySelectorAll(".jp-OutputArea-output pre")].map((pre) => getComputedStyle(pre).wordBreak)`
+	if slices.Contains(await[[]string](b, rules), "break-all") {
+		b.t.Error("printed lines break at any letter")
 	}
 }
 

@@ -125,6 +125,7 @@ func arguments(site setup.Site, opts Options, root, page string) (_ []string, er
 		"--ServerApp.allow_root=True",
 		"--LabApp.default_url=" + page,
 		"--LabApp.extension_manager=readonly",
+		"--LabApp.custom_css=True",
 		"--LanguageServerManager.autodetect=False", // slow, and the kernel does its own completion
 		"--MappingKernelManager.default_kernel_name=" + setup.KernelName,
 	}

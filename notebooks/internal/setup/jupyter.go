@@ -25,6 +25,10 @@ const labDefaults = `{
  "@jupyterlab/completer-extension:manager": {"providerTimeout": 30000}
 }`
 
+// labStyle wraps a long printed line between its words. Jupyter would break it at any
+// letter, even within a number.
+const labStyle = "body .jp-OutputArea-output pre { word-break: normal; overflow-wrap: anywhere; }\n"
+
 // Jupyter runs the programs of one JupyterLab installation with the site's
 // kernel and settings in place of the user's.
 type Jupyter struct {
@@ -116,6 +120,7 @@ func (s Site) usersJupyter() (Jupyter, bool) {
 func (s Site) installJupyter(ctx context.Context) (Jupyter, error) {
 	for path, text := range map[string]string{
 		s.path("jupyter", "config", "labconfig", "default_setting_overrides.json"): labDefaults,
+		s.path("jupyter", "config", "custom", "custom.css"):                        labStyle,
 		filepath.Join(s.shadowDir(), "rfc3987_syntax.py"):                          "raise ImportError\n",
 	} {
 		if err := writeFile(path, []byte(text)); err != nil {
