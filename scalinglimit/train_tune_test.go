@@ -258,6 +258,24 @@ func TestTrainTuneMatchesAGridOnSeparableClasses(t *testing.T) {
 	}
 }
 
+// In a few epochs a wild rate gets every row right in some runs, but not in enough of them.
+func TestTrainTuneIsNotLuredByRunsThatSeparateByLuck(t *testing.T) {
+	t.Parallel()
+	const trials = 400
+	for seed := range uint64(6) {
+		features, labels := noisyTable(seed, 60, 8, 2, 1, 0)
+		for i, label := range labels {
+			features.Set(i, 7, 2*label-1)
+		}
+		model := sl.Train(sl.Logistic(features, labels))
+		tuned := sl.Must(model.Tune().Epochs(4).Solve())
+		got, _ := endOfRuns(tuned.Model, tuned.Steps, trials, 1)
+		if calm, _ := endOfRuns(model.LearningRate(1), tuned.Steps, trials, 1); got > calm {
+			t.Errorf("%v\nends at %g, but a rate of 1 at %g", tuned.Model, got, calm)
+		}
+	}
+}
+
 // The search judges so long a table by a sample of its rows, here sorted by class. The promise is of them all.
 func TestTrainTuneKeepsItsPromiseOnManyRows(t *testing.T) {
 	t.Parallel()

@@ -30,18 +30,19 @@ func TestJudgeTakesNoSampleOfATableWithALongRow(t *testing.T) {
 	}
 }
 
-func TestOnlyARunOfSeveralEpochsWithEveryRowRightStayedSeparated(t *testing.T) {
+func TestOnlyARunOfManyEpochsWithEveryRowRightStayedSeparated(t *testing.T) {
 	plan := planOn(t, loss.Logistic{}, []float64{-1, 1}, []float64{-1, 1})
 	oneWrongLook := OneRowInDoubt(plan.Table) / lateLooks / 2
 	for _, c := range []struct {
-		epochs int
-		cost   float64
-		want   bool
-	}{{10, 1e-9, true}, {1, 1e-9, false}, {10, oneWrongLook, false}} {
-		plan.Steps, plan.Constant = 2*c.epochs, true
+		epochs  int
+		shuffle bool
+		cost    float64
+		want    bool
+	}{{10, true, 1e-9, true}, {6, true, 1e-9, false}, {10, false, 1e-9, false}, {30, false, 1e-9, true}, {10, true, oneWrongLook, false}} {
+		plan.Steps, plan.Constant, plan.Shuffle = 2*c.epochs, true, c.shuffle
 		e := entry{contender: &contender{Plan: plan}}
 		if got := e.stayedSeparated(c.cost); got != c.want {
-			t.Errorf("after %d epochs at a cost of %g: %v", c.epochs, c.cost, got)
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }

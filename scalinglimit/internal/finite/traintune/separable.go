@@ -45,11 +45,17 @@ func (e *entry) risk() float64 {
 	return unseen * max(0, late*e.kick()-saturating) * e.Share()
 }
 
-// stayedSeparated reports whether a run of this cost had every row right at each look in its second half, and
-// met each row at least twice in that time. Such a run ended well by no luck. At a constant rate a cost is at
-// least half the mean loss at those looks, so one wrong row at one of them would show in it.
+// stayedSeparated reports whether a long run of this cost had every row right at each look in its second half.
+// The other runs then have time to get there too. At a constant rate a cost is at least half the mean loss at
+// those looks, so one wrong row at one of them would show in it.
 func (e *entry) stayedSeparated(cost float64) bool {
-	const leastEpochs = 4
+	// In fewer epochs a search is lured by lucky runs, to plans that end up to thousands of times higher.
+	// Drawn with replacement, a hard row can stay unseen for several.
+	const shuffledEpochs, drawnEpochs = 10, 30
+	leastEpochs := drawnEpochs
+	if e.Shuffle {
+		leastEpochs = shuffledEpochs
+	}
 	leastSteps := dataset.EpochSteps(leastEpochs*len(e.Targets), e.Batch, false)
 	return e.Constant && e.Steps >= leastSteps && cost < OneRowInDoubt(e.Table)/(2*lateLooks)
 }
