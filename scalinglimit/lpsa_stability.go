@@ -46,7 +46,9 @@ func (m LPSAModel) stability(ctx context.Context) (*LPSAStability, error) {
 	}
 	result := &LPSAStability{Parameters: s.parameters, Step: step, Approximate: !s.model.Exact(), Notes: s.notes}
 	result.Parameters.InitialStep = min(max(step, 1/largest), largest)
-	if !math.IsInf(step, 1) {
+	if math.IsInf(step, 1) {
+		result.Notes = append(result.Notes, "Every step up to 1e15, the most that Steps allows, is stable. Larger ones were not tried.")
+	} else {
 		result.Error = lpsarounds.EdgeAccuracy * step
 	}
 	if step < 1/largest {

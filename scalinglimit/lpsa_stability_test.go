@@ -39,6 +39,7 @@ func TestLPSAStability(t *testing.T) {
 		t.Errorf("each projection ends all error:\n%v", pinned)
 	}
 	wantNote(t, sl.Must(sl.LPSA(sl.Logistic(waveRows, waveLabels).Ridge(0.1)).Stability()).Notes, "quadratic model")
+	wantNote(t, sl.Must(sl.LPSA(curved(1e-30)).Stability()).Notes, "not tried")
 	wantError(t, errOf(sl.LocalSGD().Stability()), "not set")
 }
 
