@@ -53,7 +53,7 @@ func TestLPSASimulationAgreesWithTheMoments(t *testing.T) {
 
 // With no noise, the vector kernel and a user's own gradient toss the same coins.
 func TestLPSAKernelTakesTheSameStepsAsAUsersGradient(t *testing.T) {
-	t.Parallel()
+	// Not parallel: vector.Levels switches the kernels of the whole process.
 	quiet := func(q sl.GradientQuery) { drawQuadratic(sl.GradientQuery{X: q.X, Gradient: q.Gradient}) }
 	run := func(p sl.LPSAProblem) sl.LPSAIterates {
 		return sl.Must(lpsaOn(p.SubjectTo(lpsaSum).EqualTo(2)).Start([]float64{1, 5, 0}).Simulate().Trials(19).At(300).Run()).Records[0]

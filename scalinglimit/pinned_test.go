@@ -167,7 +167,7 @@ func pinnedTheory() map[string]func() []float64 {
 // A run keeps its numbers but for rounding, which differs between processors, and a prediction
 // stays within its recorded error. Delete an entry and pass -add-pins only to change it on purpose.
 func TestOutputsAreAsPinned(t *testing.T) {
-	t.Parallel()
+	// Not parallel: vector.Levels switches the kernels of the whole process.
 	pins := map[string][]float64{}
 	if err := json.Unmarshal(sl.Must(os.ReadFile(pinFile)), &pins); err != nil {
 		t.Fatal(err)

@@ -229,7 +229,7 @@ func TestARememberedTuningGivesTheSameModel(t *testing.T) {
 }
 
 func TestARememberedRunIsTheOneThisBackEndDraws(t *testing.T) {
-	t.Parallel()
+	// Not parallel: vector.Levels switches the kernels of the whole process.
 	run, dir := savedLasso.Simulate().Dimension(8).At(1), t.TempDir()
 	for range vector.Levels() {
 		remembered, fresh := Must(run.Remember(dir).Run()), Must(run.Run())
@@ -240,7 +240,7 @@ func TestARememberedRunIsTheOneThisBackEndDraws(t *testing.T) {
 }
 
 func TestBackEndsShareASweep(t *testing.T) {
-	t.Parallel()
+	// Not parallel: vector.Levels switches the kernels of the whole process.
 	dir := t.TempDir()
 	sweep := Sweep(func(k Knobs) SimulationBuilder { return savedAtStep(k).Simulate().Dimension(8).At(1) }, Among("step", 0.1, 0.2)).Remember(dir)
 	first := vector.Draws()
